@@ -1,0 +1,63 @@
+"""What the benchmarks share: data folders, resumable results and tables."""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+DATA = Path(os.environ["SKSTANCE_DATA"])
+SEEDS = (0, 1, 2)
+
+
+def parse_arguments(description: str | None, models: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--models", nargs="+", choices=models, default=models)
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path("build/benchmarks"),
+        help="folder for results and encoded rows; a second run resumes from it",
+    )
+    parser.add_argument("--full", action="store_true", help="train on all rows, not on a sample")
+    return parser.parse_args()
+
+
+class Results:
+    """Results saved one by one, so that an interrupted benchmark goes on where it stopped."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        self.path = path
+        self.saved = [json.loads(line) for line in path.read_text().splitlines()]
+        self.used: list[dict[str, Any]] = []
+
+    def run(self, measure: Callable[[], dict[str, float]], **key: Any) -> None:
+        result = next((row for row in self.saved if key.items() <= row.items()), None)
+        if result is None:
+            result = key | measure()
+            with self.path.open("a") as file:
+                print(json.dumps(result), file=file)
+            print(result, flush=True)
+        self.used.append(result)
+
+    def table(self, score: str, column: str, with_mean: bool = True) -> str:
+        """Return each model's mean and standard deviation over seeds, times 100."""
+        scores = 100 * pd.DataFrame(self.used).pivot_table(
+            score, ["model", "seed"], column, sort=False
+        )
+        if with_mean:
+            scores["Mean"] = scores.mean(axis=1)
+        return scores.groupby("model", sort=False).agg(_mean_and_spread).to_markdown()
+
+
+def _mean_and_spread(scores: pd.Series) -> str:
+    return f"{scores.mean():.1f}" + (f" ± {scores.std():.1f}" if len(scores) > 1 else "")
+
+
+def read_split(dataset: str, split: str) -> pd.DataFrame:
+    return pd.read_csv(DATA / dataset / f"{split}.csv.gz", keep_default_na=False)

@@ -1,0 +1,44 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "skstance/__init__.py").read_text())[0]
+
+setup(
+    name="skstance",
+    version=VERSION,
+    description="Stance detection as scikit-learn estimators",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    author="The skstance developers",
+    license="BSD-3-Clause",
+    license_files=["LICENSE"],
+    classifiers=[
+        "Intended Audience :: Science/Research",
+        "Programming Language :: Python :: 3",
+        "Topic :: Text Processing :: Linguistic",
+        "Typing :: Typed",
+    ],
+    packages=find_packages(include=["skstance", "skstance.*"]),
+    package_data={"skstance": ["py.typed"], "skstance.datasets": ["sample.tsv"]},
+    python_requires=">=3.11",
+    # `tox -e lowest` runs the tests on exactly these versions.
+    install_requires=[
+        "cachetools>=5.3",
+        "joblib>=1.4",
+        "numpy>=1.26",
+        "pandas>=2.2",
+        "pooch>=1.8",
+        "regex>=2024.4.16",
+        "scikit-learn>=1.6",
+        "scipy>=1.12",
+        "skorch>=1.2",
+        "tokenizers>=0.22",
+        "torch>=2.6",
+        "tqdm>=4.66",
+        "transformers>=5.0",
+    ],
+    extras_require={"test": ["hypothesis>=6.100", "polars>=1.20", "pyarrow>=16", "pytest>=8"]},
+)

@@ -1,0 +1,43 @@
+"""Stance detection as scikit-learn estimators."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skstance import datasets, embeddings, metrics, presets
+    from skstance._preprocessing import TweetPreprocessor
+    from skstance._rows import Unlabeled
+    from skstance._splitting import LeaveOneTopicOut
+    from skstance._toad import TOADClassifier
+
+__version__ = "0.1.0"
+__all__ = [
+    "LeaveOneTopicOut",
+    "TOADClassifier",
+    "TweetPreprocessor",
+    "Unlabeled",
+    "datasets",
+    "embeddings",
+    "metrics",
+    "presets",
+]
+
+# Names load on first use, so that only those that need torch pay for importing it.
+_HOME_OF_CLASS = {
+    "LeaveOneTopicOut": "_splitting",
+    "TOADClassifier": "_toad",
+    "TweetPreprocessor": "_preprocessing",
+    "Unlabeled": "_rows",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOME_OF_CLASS:
+        return getattr(import_module(f"skstance.{_HOME_OF_CLASS[name]}"), name)
+    if name in __all__:
+        return import_module(f"skstance.{name}")
+    raise AttributeError(f"module 'skstance' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

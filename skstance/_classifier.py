@@ -1,0 +1,155 @@
+"""What every stance classifier shares: reading rows, predicting in chunks, being stored."""
+
+import os
+from abc import ABC, abstractmethod
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import torch
+from joblib import Memory
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+from skorch.history import History
+
+from skstance._encoder.runtime import Runtime
+from skstance._preprocessing import TweetPreprocessor
+from skstance._progress import progress_bar
+from skstance._rows import Rows, read_columns, read_rows
+from skstance._storage import FormatStamp, pack_module, unpack_module
+from skstance._training.batches import Inputs
+from skstance._training.examples import UNLABELED, Examples
+
+COUNT = Interval(Integral, 1, None, closed="left")
+NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+FRACTION = Interval(Real, 0, 1, closed="left")
+
+_ROWS_PER_CHUNK = 4096
+_ROWS_PER_BATCH = 128
+_CPU = torch.device("cpu")
+
+
+class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A subclass's `fit` sets `classes_`, `preprocessor_`, `module_` and `_history`."""
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "encoder": [str, os.PathLike],
+        "revision": [str, None],
+        "template": [str, tuple, list],
+        "max_length": [COUNT],
+        "topic": [str, None],
+        "preprocessor": [StrOptions({"auto"}), HasMethods(["fit", "transform"]), None],
+        "label_roles": ["array-like", None],
+        "class_weight": [StrOptions({"topic_balanced", "balanced"}), dict, None],
+        "max_epochs": [COUNT],
+        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "batch_size": [COUNT],
+        "validation_fraction": [FRACTION, None],
+        "patience": [COUNT, None],
+        "monitor": [StrOptions({"loss", "f_avg"})],
+        "callbacks": [list, None],
+        "device": [str],
+        "precision": [StrOptions({"auto", "float32", "bfloat16"})],
+        "memory": [str, os.PathLike, Memory, None],
+        "random_state": ["random_state"],
+        "verbose": [StrOptions({"auto"}), "verbose"],
+    }
+
+    @staticmethod
+    @abstractmethod
+    def _build_module(**config: Any) -> torch.nn.Module: ...
+
+    @abstractmethod
+    def _make_inputs(self, rows: Rows, runtime: Runtime) -> Inputs: ...
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's most probable stance, as a label of the kind seen in ``fit``."""
+        best = self._compute(X, "logits").argmax(1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's probabilities, with a column for each of ``classes_``."""
+        return softmax(self._compute(X, "logits").astype(np.float64), axis=1)
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's logits or, with two classes, the log-odds of ``classes_[1]``."""
+        logits = self._compute(X, "logits").astype(np.float64)
+        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
+
+    @property
+    def history_(self) -> History:
+        check_is_fitted(self)
+        return History(self._history)
+
+    def _compute(self, X: Any, field: str) -> NDArray[np.float32]:
+        """Return one field of the module's output for every row."""
+        check_is_fitted(self)
+        self._validate_params()
+        rows, runtime = read_rows(X, self.topic), self._runtime()
+        chunks = []
+        verbose = len(rows) > _ROWS_PER_CHUNK and self.verbose
+        with progress_bar("Predicting", len(rows), "row", verbose) as bar:
+            for start in range(0, len(rows), _ROWS_PER_CHUNK):
+                chunk = rows.take(range(start, min(start + _ROWS_PER_CHUNK, len(rows))))
+                inputs = self._make_inputs(preprocess(chunk, self.preprocessor_), runtime)
+                order = inputs.lengths.argsort(stable=True)
+                with torch.inference_mode():
+                    outputs = [
+                        getattr(self.module_(inputs.batch(indices, _CPU)), field)
+                        for indices in order.split(_ROWS_PER_BATCH)
+                    ]
+                chunks.append(torch.cat(outputs)[order.argsort()].numpy())
+                bar.update(len(chunk))
+        result = np.concatenate(chunks)
+        if not (is_finite := np.isfinite(result).all(1)).all():
+            raise ValueError(
+                f"The model's output for row {is_finite.argmin()} is not finite. Fit it again "
+                "with a lower learning_rate, or with precision='float32'."
+            )
+        return result
+
+    def _runtime(self) -> Runtime:
+        return Runtime.resolve(self.device, self.precision, self.memory, self.verbose)
+
+    def _fit_preprocessor(self, examples: Examples) -> Any:
+        if self.preprocessor is None:
+            return None
+        chosen = TweetPreprocessor() if self.preprocessor == "auto" else self.preprocessor
+        used = np.flatnonzero(~examples.is_validation & (examples.labels != UNLABELED))
+        labels = examples.classes[examples.labels[used]]
+        return clone(chosen).fit(_as_frame(examples.rows.take(used)), labels)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {"_format": FormatStamp(), **vars(self)}
+        if "module_" in state:
+            state["module_"] = pack_module(self.module_)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        del self._format
+        if "module_" in state:
+            self.module_ = unpack_module(state["module_"], self._build_module)
+
+
+def preprocess(rows: Rows, preprocessor: Any) -> Rows:
+    if preprocessor is None:
+        return rows
+    output = read_columns(preprocessor.transform(_as_frame(rows)), name="the preprocessor's output")
+    if len(output.texts) != len(rows):
+        raise ValueError(f"The preprocessor returned {len(output.texts)} rows for {len(rows)}.")
+    return Rows(output.texts, output.topics or rows.topics)
+
+
+def _as_frame(rows: Rows) -> pd.DataFrame:
+    return pd.DataFrame({"text": rows.texts, "topic": rows.topics}, dtype=object)

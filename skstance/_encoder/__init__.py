@@ -1,0 +1,1 @@
+"""Pretrained transformers: loading, storing and running them on (text, hypothesis) pairs."""

@@ -1,0 +1,141 @@
+"""A frozen transformer, held as plain data and run in batches of like length."""
+
+import hashlib
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tokenizers import Encoding
+from transformers import AutoConfig, AutoModel
+from transformers.initialization import no_init_weights
+
+from skstance._encoder.deberta import speed_up_deberta
+from skstance._encoder.runtime import Runtime
+from skstance._encoder.tokenizer import TextTokenizer
+from skstance._randomness import seeded
+
+# Larger batches spill out of a CPU's cache and run slower.
+_TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384, "mps": 4096}
+_LENGTH_STEP = 4
+# Matrix products of fewer rows take another code path, which rounds differently.
+_MIN_TOKENS_PER_BATCH = 16
+
+_lock = threading.Lock()
+
+
+@dataclass(eq=False, repr=False)
+class Encoder:
+    """Everything needed to rebuild a transformer, with no file and no network."""
+
+    config: dict[str, Any]
+    weights: dict[str, NDArray[Any]]
+    tokenizer: TextTokenizer
+    max_length: int
+    uses_token_types: bool
+    revision: str | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Encoder":
+        return self
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the contents, which identifies a revision wherever it came from."""
+        digest = hashlib.sha256(json.dumps(self.config, sort_keys=True, default=str).encode())
+        digest.update(self.tokenizer.definition.encode())
+        for weight in self.weights.values():
+            digest.update(np.ascontiguousarray(weight).data)
+        return digest.hexdigest()
+
+    def tokenize_pairs(
+        self, texts: Sequence[str], hypotheses: Sequence[str], max_length: int
+    ) -> list[Encoding]:
+        """Tokenize pairs, cutting a text that does not fit and never its hypothesis."""
+        max_length = min(max_length, self.max_length)
+        room = max_length - self.tokenizer.count_special_tokens()
+        distinct = list(dict.fromkeys(hypotheses))
+        tokens_of = dict(zip(distinct, self.tokenizer.tokenize(distinct, max_length), strict=True))
+        for hypothesis, tokens in tokens_of.items():
+            if len(tokens) > room // 2:
+                raise ValueError(
+                    f"The topic in {hypothesis[:80]!r} takes over half of the {max_length} tokens "
+                    "of a row. Shorten it, or raise max_length (this encoder reads up to "
+                    f"{self.max_length})."
+                )
+        pairs = []
+        for text, hypothesis in zip(self.tokenizer.tokenize(texts, room), hypotheses, strict=True):
+            text.truncate(room - len(tokens_of[hypothesis]))
+            pairs.append(self.tokenizer.join(text, tokens_of[hypothesis]))
+        return pairs
+
+    def run(
+        self, ids: Sequence[list[int]], token_types: Sequence[list[int]], runtime: Runtime
+    ) -> Iterator[tuple[int, NDArray[np.float16]]]:
+        """Yield each input's index and last-layer states, in no particular order."""
+        model = self._model(runtime)
+        pad_id = self.config.get("pad_token_id") or 0
+        for batch, length in self._plan_batches(list(map(len, ids)), runtime):
+            filled = batch * -(-_MIN_TOKENS_PER_BATCH // (length * len(batch)))
+            inputs = {
+                "input_ids": _pad([ids[i] for i in filled], length, pad_id),
+                "attention_mask": _pad([[1] * len(ids[i]) for i in filled], length, 0),
+            }
+            if self.uses_token_types:
+                inputs["token_type_ids"] = _pad([token_types[i] for i in filled], length, 0)
+            with torch.inference_mode():
+                output = model(**{key: value.to(runtime.device) for key, value in inputs.items()})
+            states = output.last_hidden_state.half().cpu().numpy()
+            for row, index in enumerate(batch):
+                yield index, states[row, : len(ids[index])].copy()
+
+    def _plan_batches(
+        self, lengths: list[int], runtime: Runtime
+    ) -> Iterator[tuple[list[int], int]]:
+        # A row's padded length depends on that row alone, or its neighbours would change its
+        # rounding, and so the cache would change the model.
+        by_length = defaultdict(list)
+        for index, length in enumerate(lengths):
+            by_length[min(length + -length % _LENGTH_STEP, self.max_length)].append(index)
+        for length, indices in sorted(by_length.items(), reverse=True):
+            size = max(1, _TOKENS_PER_BATCH[runtime.device.type] // length)
+            for start in range(0, len(indices), size):
+                yield indices[start : start + size], length
+
+    def _model(self, runtime: Runtime) -> torch.nn.Module:
+        """Return the model for this device and precision. Only the latest is kept."""
+        key = runtime.device, runtime.dtype
+        with _lock:
+            if vars(self).get("_built", (None,))[0] != key:
+                self._built = key, self._build(*key)
+            return self._built[1]
+
+    def _build(self, device: torch.device, dtype: torch.dtype) -> torch.nn.Module:
+        config = AutoConfig.for_model(**self.config)
+        with seeded(0), no_init_weights():
+            model = AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        # The word table is up to half of the weights and is only looked up, so it is not cast
+        # and copied: the rows that are looked up are.
+        words = model.get_input_embeddings()
+        words.register_forward_hook(lambda module, inputs, output: output.to(dtype))
+        weights = {}
+        for name, parameter in model.state_dict(keep_vars=True).items():
+            # torch wants writable arrays, and joblib can load read-only ones.
+            weight = torch.from_numpy(np.require(self.weights[name], requirements="W"))
+            is_cast = weight.is_floating_point() and parameter is not words.weight
+            weights[name] = weight.to(dtype) if is_cast else weight
+        model.load_state_dict(weights, assign=True)
+        speed_up_deberta(model)
+        return model.to(device).eval()
+
+
+def _pad(rows: list[list[int]], length: int, value: int) -> torch.Tensor:
+    return torch.tensor([row + [value] * (length - len(row)) for row in rows])

@@ -1,0 +1,63 @@
+"""Tokenizing users' strings, which stay text whatever they contain."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from tokenizers import Encoding, Tokenizer
+
+# Far above the mean in any language. Cutting here first keeps a huge text from costing time.
+MAX_CHARACTERS_PER_TOKEN = 32
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class TextTokenizer:
+    """A Hugging Face tokenizer that is never reconfigured, so threads can share it."""
+
+    def __init__(self, definition: str) -> None:
+        self.definition = definition
+        self._tokenizer = Tokenizer.from_str(definition)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        added = self._tokenizer.get_added_tokens_decoder().values()
+        specials = [re.escape(token.content) for token in added if token.special]
+        self._special = re.compile("|".join(specials) or "(?!)")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.definition,)
+
+    def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Encoding]:
+        """Return the first tokens of each text, with no special token among them."""
+        plain = [self._as_plain_text(text, max_tokens) for text in texts]
+        encodings = self._tokenizer.encode_batch_fast(plain, add_special_tokens=False)
+        for encoding in encodings:
+            encoding.truncate(max_tokens)
+        return encodings
+
+    def join(self, text: Encoding, hypothesis: Encoding) -> Encoding:
+        """Make one input of the two, with the special tokens that the encoder expects."""
+        return self._tokenizer.post_process(text, hypothesis)
+
+    def frame_each_token(self) -> list[list[int]]:
+        """Return, for each id of the vocabulary, the input that holds that token alone."""
+        example = self._tokenizer.encode("a")
+        inner = [i for i, is_special in enumerate(example.special_tokens_mask) if not is_special]
+        before, after = example.ids[: inner[0]], example.ids[inner[-1] + 1 :]
+        size = max(self._tokenizer.get_vocab().values()) + 1
+        return [[*before, token, *after] for token in range(size)]
+
+    def count_special_tokens(self) -> int:
+        """Return how many tokens `join` adds to a pair."""
+        return self._tokenizer.num_special_tokens_to_add(is_pair=True)
+
+    def _as_plain_text(self, text: str, max_tokens: int) -> str:
+        text = text.strip()[: max_tokens * MAX_CHARACTERS_PER_TOKEN]
+        # Half an emoji, left by cutting a post short, is not valid Unicode.
+        text = _SURROGATE.sub("\ufffd", text)
+        # The tokenizer's own switch is not enough: a Unigram vocabulary has "[SEP]" as a piece,
+        # and reads full-width brackets as plain ones.
+        spaced, count = self._special.subn(
+            lambda match: f"{match[0][0]} {match[0][1:]}", unicodedata.normalize("NFKC", text)
+        )
+        return spaced if count else text

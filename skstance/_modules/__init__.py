@@ -1,0 +1,1 @@
+"""Torch modules, which know nothing of scikit-learn."""

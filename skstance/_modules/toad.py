@@ -1,0 +1,104 @@
+"""The topic-adversarial network, as in section 2 of Allaway, Srikanth and McKeown (2021)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from skstance._modules.bicond import Batch, ConditionalEncoder, Tokens
+from skstance._modules.gradients import confusion_loss, reverse_gradient
+
+
+@dataclass(frozen=True)
+class TOADConfig:
+    input_size: int
+    n_classes: int
+    n_topics: int
+    hidden_size: int
+    stance_hidden_size: int
+    discriminator_hidden_size: int
+    dropout: float
+    adversary: str | None
+    transformation: bool
+    residual_topic: bool
+    identity_weight: float
+    text_reconstruction_weight: float
+    topic_reconstruction_weight: float
+
+
+class TOADOutput(NamedTuple):
+    logits: Tensor
+    representation: Tensor
+    attention: Tensor
+    text_states: Tensor
+    topic_states: Tensor
+
+
+class TOAD(nn.Module):
+    def __init__(self, config: TOADConfig) -> None:
+        super().__init__()
+        self.config = config
+        width = 2 * config.hidden_size
+        self.dropout = nn.Dropout(config.dropout)
+        self.encoder = ConditionalEncoder(config.input_size, config.hidden_size)
+        self.text_decoder = nn.Linear(width, config.input_size)
+        self.topic_decoder = nn.Linear(width, config.input_size)
+        self.transformation = nn.Parameter(torch.eye(width), config.transformation)
+        self.classifier = _two_layers(
+            2 * width if config.residual_topic else width,
+            config.stance_hidden_size,
+            config.n_classes,
+        )
+        self.discriminator = _two_layers(width, config.discriminator_hidden_size, config.n_topics)
+
+    def forward(self, batch: Batch) -> TOADOutput:
+        # (a) Topic-oriented document encoder
+        text_states, topic_states, topic = self.encoder(*batch)
+        scores = (text_states * topic[:, None]).sum(-1) / topic.shape[-1] ** 0.5
+        attention = scores.masked_fill(~batch.texts.mask, -torch.inf).softmax(-1)
+        document = (attention[:, :, None] * text_states).sum(1)
+        # (b) Topic-invariant transformation
+        representation = document @ self.transformation.T
+        # (c) Stance classifier
+        features = [representation, topic] if self.config.residual_topic else [representation]
+        logits = self.classifier(self.dropout(torch.cat(features, dim=-1)))
+        return TOADOutput(logits, representation, attention, text_states, topic_states)
+
+    def unsupervised_losses(
+        self, batch: Batch, output: TOADOutput, topic_labels: Tensor, rho: float
+    ) -> dict[str, Tensor]:
+        """Return the weighted terms of the loss that need no stance label."""
+        config, losses = self.config, {}
+        if weight := config.text_reconstruction_weight:
+            errors = _reconstruction_error(self.text_decoder(output.text_states), batch.texts)
+            losses["text_reconstruction"] = weight * errors.mean()
+        if weight := config.topic_reconstruction_weight:
+            errors = _reconstruction_error(self.topic_decoder(output.topic_states), batch.topics)
+            losses["topic_reconstruction"] = weight * errors[batch.topic_of_text].mean()
+        if config.transformation and config.identity_weight:
+            identity = torch.eye(len(self.transformation), device=self.transformation.device)
+            distance = (self.transformation - identity).square().sum()
+            losses["identity"] = config.identity_weight * distance
+        # (d) Topic discriminator. It always learns the topic; rho is the encoder's part.
+        if config.adversary == "reversal":
+            guesses = self.discriminator(reverse_gradient(output.representation, rho))
+            losses["discriminator"] = cross_entropy(guesses, topic_labels)
+        elif config.adversary == "confusion":
+            guesses = self.discriminator(output.representation.detach())
+            losses["discriminator"] = cross_entropy(guesses, topic_labels)
+            losses["confusion"] = rho * confusion_loss(self.discriminator, output.representation)
+        return losses
+
+
+def _two_layers(input_size: int, hidden_size: int, output_size: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(input_size, hidden_size), nn.ReLU(), nn.Linear(hidden_size, output_size)
+    )
+
+
+def _reconstruction_error(decoded: Tensor, original: Tokens) -> Tensor:
+    """Return each sequence's squared error, summed over features and averaged over tokens."""
+    errors = (decoded.tanh() - original.vectors.tanh()).square().sum(-1)
+    return (errors * original.mask).sum(-1) / original.lengths

@@ -1,0 +1,203 @@
+"""The one reader of X: whatever users pass becomes checked (text, topic) rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skstance._labels import role_of, spelling_key
+
+TEXT_COLUMNS = ("text", "tweet", "post", "comment")
+TOPIC_COLUMNS = ("topic", "target")
+_ROWS_TO_TELL_A_SWAP = 10
+
+
+class Unlabeled:
+    """Wrap unlabeled rows so that they reach ``fit`` whole in every fold.
+
+    scikit-learn slices any argument of ``fit`` that is as long as ``X``. This wrapper has no
+    length, so it is never sliced.
+
+    Parameters
+    ----------
+    rows : the same forms as ``X``
+        Texts with their topics.
+
+    Examples
+    --------
+    >>> from skstance import Unlabeled
+    >>> params = {"X_unlabeled": Unlabeled([("Bring back the night train", "rail travel")])}
+    """
+
+    def __init__(self, rows: Any) -> None:
+        self.rows = rows
+
+    def __repr__(self) -> str:
+        return f"Unlabeled(<{type(self.rows).__name__}>)"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Texts and their topics, all strings."""
+
+    texts: list[str]
+    topics: list[str]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __add__(self, other: "Rows") -> "Rows":
+        return Rows(self.texts + other.texts, self.topics + other.topics)
+
+    def take(self, indices: Iterable[int]) -> "Rows":
+        chosen = list(indices)
+        return Rows([self.texts[i] for i in chosen], [self.topics[i] for i in chosen])
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The texts of X, its topics if it has any, and how its columns lie."""
+
+    texts: list[str]
+    topics: list[str] | None
+    text_position: int
+    n_columns: int
+
+
+def unwrap(X: Any) -> Any:
+    return X.rows if isinstance(X, Unlabeled) else X
+
+
+def is_frame(X: Any) -> bool:
+    return hasattr(X, "columns")
+
+
+def read_rows(X: Any, topic: str | None = None, *, y: Any = None, name: str = "X") -> Rows:
+    """Read X as rows. `topic` serves texts that come without one; `y` is only compared."""
+    columns = read_columns(X, name=name, topic_is_optional=topic is not None)
+    if columns.topics is None:
+        if topic is None or not topic.strip():
+            raise ValueError(
+                f"{name} has texts but no topics. Pass (text, topic) pairs or a frame with a "
+                "'topic' column, or give an estimator one topic for all texts with topic=."
+            )
+        return Rows(columns.texts, [topic] * len(columns.texts))
+    _refuse_labels_as_topics(columns.topics, y, name)
+    return Rows(columns.texts, columns.topics)
+
+
+def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> Columns:
+    """Find and check the text column of X, and its topic column if there is one."""
+    X = unwrap(X)
+    if is_frame(X):
+        names = list(X.columns)
+        n_columns = len(names)
+        text_at, topic_at, by_name = _locate(names, name, topic_is_optional)
+        texts = X[names[text_at]].to_list()
+        topics = None if topic_at is None else X[names[topic_at]].to_list()
+    else:
+        text_at, by_name = 0, False
+        texts, topics = _split_sequence(X, name)
+        n_columns = 1 if topics is None else 2
+    if not texts:
+        raise ValueError(f"{name} has no rows; at least one is needed.")
+    _require_strings(texts, "text", name)
+    if topics is not None:
+        _require_strings(topics, "topic", name)
+        if blank := [topic for topic in set(topics) if not topic.strip()]:
+            row = min(map(topics.index, blank))
+            raise ValueError(f"Row {row} of {name} has a blank topic. Fill it in or drop the row.")
+        if not by_name:
+            _refuse_swapped(texts, topics, name)
+    return Columns(texts, topics, text_at, n_columns)
+
+
+def group_strings(values: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
+    """Return the sorted distinct values and each value's index, ignoring case and spacing."""
+    key_of = {value: spelling_key(value) for value in dict.fromkeys(values)}
+    first_spelling = {key: value for value, key in reversed(key_of.items())}
+    keys = sorted(first_spelling)
+    index_of = {key: index for index, key in enumerate(keys)}
+    indices = np.array([index_of[key_of[value]] for value in values], dtype=np.intp)
+    return [str(first_spelling[key]) for key in keys], indices
+
+
+def _locate(names: list[Any], name: str, topic_is_optional: bool) -> tuple[int, int | None, bool]:
+    """Return the positions of text and topic, and whether any was found by its name."""
+    text = _find_column(names, TEXT_COLUMNS, name)
+    topic = _find_column(names, TOPIC_COLUMNS, name)
+    if text is not None:
+        if topic is None and len(names) == 2 and not topic_is_optional:
+            topic = 1 - text
+        return text, topic, True
+    if len(names) == 1 and topic is None:
+        return 0, None, False
+    if len(names) == 2 and names[0] != names[1]:
+        return (0, 1, False) if topic is None else (1 - topic, topic, True)
+    raise ValueError(
+        f"{name} has no text column among {names}. Name it one of {list(TEXT_COLUMNS)}, or pass "
+        "just two columns: text, then topic."
+    )
+
+
+def _find_column(names: list[Any], accepted: tuple[str, ...], name: str) -> int | None:
+    found = [i for i, column in enumerate(names) if spelling_key(str(column)) in accepted]
+    if len(found) > 1:
+        raise ValueError(
+            f"{name} has more than one {accepted[0]} column: {[names[i] for i in found]}. "
+            "Drop or rename all but one."
+        )
+    return found[0] if found else None
+
+
+def _split_sequence(X: Any, name: str) -> tuple[list[Any], list[Any] | None]:
+    if isinstance(X, str | bytes | Mapping) or not hasattr(X, "__getitem__"):
+        raise TypeError(
+            f"{name} must be a list, array or data frame of (text, topic) rows, got "
+            f"{type(X).__name__}. Put a single row in a list."
+        )
+    rows = X.tolist() if isinstance(X, np.ndarray) else list(X)
+    if not rows or not isinstance(rows[0], list | tuple | np.ndarray):
+        return rows, None
+    width = 1 if len(rows[0]) == 1 else 2
+    for index, row in enumerate(rows):
+        if not isinstance(row, list | tuple | np.ndarray) or len(row) != width:
+            raise ValueError(
+                f"Row {index} of {name} is not a (text, topic) pair: {row!r:.80}. "
+                "For more columns, pass a data frame with 'text' and 'topic' among them."
+            )
+    return [row[0] for row in rows], [row[1] for row in rows] if width == 2 else None
+
+
+def _require_strings(values: list[Any], role: str, name: str) -> None:
+    for index, value in enumerate(values):
+        if not isinstance(value, str):
+            raise ValueError(
+                f"Row {index} of {name} has {value!r:.80} as its {role}, where a string is "
+                f"expected. Fill in or drop rows with a missing {role}, and check that the "
+                f"{role} column is the one you mean (labels belong in y)."
+            )
+
+
+def _refuse_swapped(texts: list[str], topics: list[str], name: str) -> None:
+    if (
+        len(texts) >= _ROWS_TO_TELL_A_SWAP
+        and len(set(topics)) > 2 * len(set(texts))
+        and median(map(len, topics)) > 2 * median(map(len, texts))
+    ):
+        raise ValueError(
+            f"{name} looks like (topic, text) rows: its first column is short and repeats. Put "
+            "the text first, or pass a data frame with columns named 'text' and 'topic'."
+        )
+
+
+def _refuse_labels_as_topics(topics: list[str], y: Any, name: str) -> None:
+    distinct = set(topics)
+    if all(map(role_of, distinct)) or (y is not None and topics == list(map(str, y))):
+        raise ValueError(
+            f"The topics of {name} are stance labels: {sorted(distinct)[:5]}. Drop that column "
+            "from X, and give the real topic in a 'topic' column or with topic=."
+        )

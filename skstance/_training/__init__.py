@@ -1,0 +1,1 @@
+"""Training and prediction, shared by the estimators."""

@@ -1,0 +1,49 @@
+"""Batches of rows of like length."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import torch
+from skorch.dataset import Dataset
+from torch import Tensor
+
+# Rows are sorted within pools of so many batches, which leaves batches varied between epochs.
+_BATCHES_PER_POOL = 16
+
+
+class Inputs(Protocol):
+    """Rows made ready for a module."""
+
+    @property
+    def lengths(self) -> Tensor: ...
+
+    def batch(self, indices: Tensor, device: torch.device) -> Any: ...
+
+
+class LengthBatches:
+    """A skorch iterator over a dataset of row indices and labels."""
+
+    def __init__(self, dataset: Dataset, batch_size: int, lengths: Tensor, shuffle: bool) -> None:
+        self.rows, self.labels = torch.as_tensor(dataset.X), torch.as_tensor(dataset.y)
+        self.lengths = lengths[self.rows]
+        self.batch_size, self.shuffle = batch_size, shuffle
+
+    def __len__(self) -> int:
+        return -(-len(self.rows) // self.batch_size)
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
+        # skorch's scoring callbacks expect unshuffled rows in their own order.
+        batches = (
+            self._shuffled()
+            if self.shuffle
+            else torch.arange(len(self.rows)).split(self.batch_size)
+        )
+        for batch in batches:
+            yield self.rows[batch], self.labels[batch]
+
+    def _shuffled(self) -> list[Tensor]:
+        pools = torch.randperm(len(self.rows)).split(_BATCHES_PER_POOL * self.batch_size)
+        order = torch.cat([pool[self.lengths[pool].argsort(stable=True)] for pool in pools])
+        # Of equal size, since a last batch of one or two rows would make a wild step.
+        batches = order.tensor_split(len(self))
+        return [batches[index] for index in torch.randperm(len(batches))]

@@ -1,0 +1,123 @@
+"""From the arguments of `fit` to checked, split and weighted rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import _check_sample_weight
+
+from skstance._labels import find_classes, read_labels
+from skstance._rows import Rows, group_strings, read_rows
+
+UNLABELED = -1
+# A smaller validation set picks epochs by chance, and its rows are better spent on training.
+_MIN_VALIDATION_ROWS = 30
+# Added to each group's size, as a share of the mean size, so that no few rows dominate.
+_SMOOTHING = 0.2
+
+
+@dataclass(frozen=True)
+class Examples:
+    """All rows of one fit: for training, for validation and unlabeled."""
+
+    classes: NDArray[Any]
+    rows: Rows
+    labels: NDArray[np.intp]  # indices into classes, or UNLABELED
+    weights: NDArray[np.float64]  # in the stance loss
+    is_validation: NDArray[np.bool_]
+
+    def extend(self, rows: Rows, labels: Any, is_validation: bool) -> "Examples":
+        return Examples(
+            self.classes,
+            self.rows + rows,
+            np.append(self.labels, np.broadcast_to(labels, len(rows))),
+            np.append(self.weights, np.ones(len(rows))),
+            np.append(self.is_validation, np.full(len(rows), is_validation)),
+        )
+
+
+def read_examples(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    X_unlabeled: Any,
+    X_val: Any,
+    y_val: Any,
+    *,
+    topic: str | None,
+    class_weight: Any,
+    validation_fraction: float | None,
+    seed: int,
+) -> Examples:
+    if (X_val is None) != (y_val is None):
+        raise ValueError("X_val and y_val go together. Pass both or neither.")
+    rows = read_rows(X, topic, y=y)
+    classes, labels = find_classes(read_labels(y, n_rows=len(rows)))
+    weights = _check_sample_weight(sample_weight, labels, dtype=float, ensure_non_negative=True)
+    kept = np.flatnonzero(weights)
+    rows, labels, weights = rows.take(kept), labels[kept], weights[kept]
+    if len(present := np.unique(labels)) < 2:
+        raise ValueError(
+            f"Training needs at least two classes, but got {len(present)} class(es) with weight "
+            f"above zero: {classes[present].tolist()}. Add rows of another class."
+        )
+    fraction = validation_fraction if X_val is None else None
+    examples = Examples(classes, rows, labels, weights, _split(rows, labels, fraction, seed))
+    if X_val is not None:
+        rows = read_rows(X_val, topic, y=y_val, name="X_val")
+        examples = examples.extend(rows, _encode(y_val, len(rows), classes), is_validation=True)
+    for part in map(np.flatnonzero, (~examples.is_validation, examples.is_validation)):
+        if len(part):
+            examples.weights[part] = _weigh(examples, part, class_weight)
+    if X_unlabeled is not None:
+        rows = read_rows(X_unlabeled, topic, name="X_unlabeled")
+        examples = examples.extend(rows, UNLABELED, is_validation=False)
+    return examples
+
+
+def _encode(y_val: Any, n_rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:
+    given = read_labels(y_val, n_rows=n_rows, name="y_val")
+    labels = pd.Index(classes).get_indexer(pd.Index(given))
+    if labels.min() < 0:
+        raise ValueError(
+            f"y_val has the label {given.tolist()[labels.argmin()]!r}, which is not among the "
+            f"classes of y: {classes.tolist()}."
+        )
+    return labels
+
+
+def _split(
+    rows: Rows, labels: NDArray[np.intp], fraction: float | None, seed: int
+) -> NDArray[np.bool_]:
+    """Mark the validation rows. Equal texts stay together, and training keeps every class."""
+    wanted = (fraction or 0) * len(rows)
+    _, group_of_row = group_strings(rows.texts)
+    sizes = np.bincount(group_of_row)
+    _, first_of_class = np.unique(labels, return_index=True)
+    groups = np.random.default_rng(seed).permutation(len(sizes))
+    groups = groups[~np.isin(groups, group_of_row[first_of_class]) & (sizes[groups] <= wanted / 2)]
+    chosen = np.isin(group_of_row, groups[sizes[groups].cumsum() <= wanted])
+    return chosen & (chosen.sum() >= _MIN_VALIDATION_ROWS)
+
+
+def _weigh(examples: Examples, part: NDArray[np.intp], class_weight: Any) -> NDArray[np.float64]:
+    """Return the weights of a part of the rows under `class_weight`, with a mean of 1."""
+    classes, labels, weights = examples.classes, examples.labels[part], examples.weights[part]
+    if class_weight == "topic_balanced":
+        cells = group_strings(examples.rows.take(part).topics)[1] * len(classes) + labels
+        weights = _even_out(_even_out(weights, cells), labels)
+    elif class_weight == "balanced":
+        weights = weights / np.bincount(labels, weights)[labels]
+    elif class_weight is not None:
+        weights = weights * compute_class_weight(class_weight, classes=classes, y=classes)[labels]
+    if not (weights.min() >= 0 and 0 < weights.mean() < np.inf):
+        raise ValueError(f"class_weight must be finite, not negative, not all 0: {class_weight}.")
+    return weights / weights.mean()
+
+
+def _even_out(weights: NDArray[np.float64], groups: NDArray[np.intp]) -> NDArray[np.float64]:
+    sizes = np.bincount(groups, weights)
+    return weights / (sizes[groups] + _SMOOTHING * sizes[sizes > 0].mean())

@@ -1,0 +1,146 @@
+"""The skorch net that runs every training loop."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn import config_context
+from skorch import NeuralNetClassifier
+from skorch.callbacks import EarlyStopping
+from skorch.dataset import Dataset
+from skorch.helper import predefined_split
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from skstance._encoder.runtime import Runtime
+from skstance._training.batches import Inputs, LengthBatches
+from skstance._training.callbacks import ProgressBar
+from skstance._training.examples import UNLABELED, Examples
+
+
+@dataclass(frozen=True)
+class Task:
+    examples: Examples
+    inputs: Inputs
+    # Given the batch, the module's output, the rows' indices and the epoch's history.
+    extra_losses: Callable[[Any, Any, Tensor, dict[str, Any]], dict[str, Tensor]]
+
+
+class _StopTraining(Exception):  # noqa: N818
+    pass
+
+
+class _Net(NeuralNetClassifier):
+    """Its X is row indices into the task, and its module's first output is the logits."""
+
+    task: Task
+
+    def infer(self, x: Tensor, **fit_params: Any) -> Any:
+        self._batch = self.task.inputs.batch(x, self.device)
+        return self.module_(self._batch)
+
+    def get_loss(
+        self, y_pred: Any, y_true: Tensor, X: Any = None, training: bool = False
+    ) -> Tensor:
+        labels = y_true.to(self.device)
+        errors = cross_entropy(y_pred[0], labels, ignore_index=UNLABELED, reduction="none")
+        n_labeled = (labels != UNLABELED).sum().clamp(min=1)
+        weights = errors.new_tensor(self.task.examples.weights[X.numpy()])
+        losses = {"stance": errors @ weights / n_labeled}
+        if training:
+            losses |= self.task.extra_losses(self._batch, y_pred, X, self.history[-1])
+            for name, loss in losses.items():
+                self.history.record_batch(f"{name}_loss", loss.item())
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            raise ValueError(
+                f"The loss became {total.item()} in epoch {len(self.history)}. Lower "
+                "learning_rate or the weights of the losses, or set precision='float32'."
+            )
+        return total
+
+    def notify(self, method_name: str, **kwargs: Any) -> None:
+        getattr(self, method_name)(self, **kwargs)
+        stop = False
+        for _, callback in self.callbacks_:
+            try:
+                getattr(callback, method_name)(self, **kwargs)
+            except KeyboardInterrupt:
+                # skorch stops early by raising this, and so cannot tell a real Ctrl-C apart.
+                if not isinstance(callback, EarlyStopping) or callback.misses_ != callback.patience:
+                    raise
+                stop = True
+        if stop:
+            raise _StopTraining
+
+
+def train(
+    module: nn.Module,
+    task: Task,
+    *,
+    callbacks: list[Any],
+    max_epochs: int,
+    learning_rate: float,
+    batch_size: int,
+    runtime: Runtime,
+) -> tuple[list[dict[str, Any]], int]:
+    """Train `module` in place, leave it on the CPU, and return its history and its kept epoch."""
+    examples = task.examples
+    training, validation = (
+        Dataset(np.flatnonzero(part), examples.labels[part])
+        for part in (~examples.is_validation, examples.is_validation)
+    )
+    net = _Net(
+        module,
+        criterion=nn.CrossEntropyLoss,
+        optimizer=torch.optim.Adam,
+        optimizer__fused=True,
+        lr=learning_rate,
+        max_epochs=max_epochs,
+        batch_size=batch_size,
+        iterator_train=LengthBatches,
+        iterator_train__lengths=task.inputs.lengths,
+        iterator_train__shuffle=True,
+        iterator_valid=LengthBatches,
+        iterator_valid__lengths=task.inputs.lengths,
+        iterator_valid__shuffle=False,
+        train_split=predefined_split(validation) if len(validation) else None,
+        classes=list(range(len(examples.classes))),
+        callbacks=[*callbacks, ProgressBar(runtime.verbose, len(training))],
+        callbacks__valid_acc=None,
+        device=runtime.device,
+        verbose=0,
+    )
+    net.task = task
+    net.initialize()
+    # Not net.fit, which swallows Ctrl-C.
+    net.notify("on_train_begin", X=training, y=training.y)
+    with (
+        suppress(_StopTraining),
+        torch.enable_grad(),
+        config_context(enable_metadata_routing=False),
+    ):
+        net.fit_loop(training, training.y)
+    net.notify("on_train_end", X=training, y=training.y)
+    module.cpu().eval().zero_grad()
+    # The net is a cycle of references, and would hold the rows until the next collection.
+    vars(net).pop("_batch", None)
+    del net.task
+    restored = [
+        callback.best_epoch_
+        for _, callback in net.callbacks_
+        if isinstance(callback, EarlyStopping) and callback.load_best
+    ]
+    return [_summarize(epoch) for epoch in net.history], [len(net.history), *restored][-1]
+
+
+def _summarize(epoch: dict[str, Any]) -> dict[str, Any]:
+    """Replace an epoch's batches by the mean of each term of the training loss."""
+    batches = [batch for batch in epoch["batches"] if "train_loss" in batch]
+    names = [name for name in batches[0] if name.endswith("_loss")]
+    means = {name: fmean(batch[name] for batch in batches) for name in names}
+    return means | {name: value for name, value in epoch.items() if name != "batches"}

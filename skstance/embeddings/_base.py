@@ -1,0 +1,107 @@
+"""What every kind of embeddings takes and gives."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from torch import Tensor
+
+from skstance._encoder.runtime import Runtime
+from skstance._modules.bicond import Batch, Tokens
+from skstance._rows import Rows
+
+
+class Settings(NamedTuple):
+    """The estimator's parameters that decide what the vectors are."""
+
+    encoder: str | os.PathLike[str]
+    revision: str | None
+    templates: tuple[str, str]
+    max_length: int
+
+
+class Sequences:
+    """Sequences of rows of one table, stored end to end."""
+
+    def __init__(self, table: Tensor, ids: Tensor, lengths: Sequence[int]) -> None:
+        self.table, self.ids = table, ids
+        self.lengths = torch.tensor(lengths)
+        self.starts = self.lengths.cumsum(0) - self.lengths
+
+    @classmethod
+    def from_vectors(cls, vectors: list[Tensor]) -> Self:
+        table = torch.cat(vectors)
+        return cls(table, torch.arange(len(table)), list(map(len, vectors)))
+
+    def take(self, indices: Tensor, device: torch.device) -> Tokens:
+        lengths = self.lengths[indices]
+        # Padding repeats the last token. No result depends on it.
+        steps = torch.arange(int(lengths.max())).minimum(lengths[:, None] - 1)
+        vectors = torch.embedding(self.table, self.ids[self.starts[indices, None] + steps])
+        return Tokens(vectors.to(device).float(), lengths.to(device))
+
+
+@dataclass(frozen=True)
+class EmbeddedRows:
+    texts: Sequences
+    topics: Sequences
+    topic_of_row: Tensor
+
+    @property
+    def lengths(self) -> Tensor:
+        return self.texts.lengths
+
+    @property
+    def n_features(self) -> int:
+        return self.texts.table.shape[1]
+
+    def batch(self, indices: Tensor, device: torch.device) -> Batch:
+        topics, topic_of_text = self.topic_of_row[indices].unique(return_inverse=True)
+        return Batch(
+            self.texts.take(indices, device),
+            self.topics.take(topics, device),
+            topic_of_text.to(device),
+        )
+
+
+class Embeddings(BaseEstimator, ABC):
+    """Users set its parameters; the estimator clones it and calls these methods."""
+
+    @abstractmethod
+    def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None: ...
+
+    @abstractmethod
+    def _embed(self, rows: Rows, runtime: Runtime) -> EmbeddedRows: ...
+
+
+class StaticEmbeddings(Embeddings):
+    """One vector for each token, whatever its context. The table's last row is zero."""
+
+    vectors_: NDArray[np.float16]
+    max_length_: int
+
+    @abstractmethod
+    def _look_up(self, texts: list[str], max_tokens: int) -> list[list[int]]: ...
+
+    def _embed(self, rows: Rows, runtime: Runtime) -> EmbeddedRows:
+        index_of = {topic: index for index, topic in enumerate(dict.fromkeys(rows.topics))}
+        topics = list(index_of)
+        return EmbeddedRows(
+            self._as_sequences(self._look_up(rows.texts, self.max_length_)),
+            # A topic has no more tokens than bytes, so it is never cut.
+            self._as_sequences(self._look_up(topics, 4 * max(map(len, topics)))),
+            torch.tensor([index_of[topic] for topic in rows.topics]),
+        )
+
+    def _as_sequences(self, ids: list[list[int]]) -> Sequences:
+        ids = [sequence or [len(self.vectors_) - 1] for sequence in ids]
+        used, flat = np.unique(np.fromiter(chain.from_iterable(ids), np.intp), return_inverse=True)
+        table = torch.from_numpy(self.vectors_[used]).float()
+        return Sequences(table, torch.from_numpy(flat), list(map(len, ids)))

@@ -1,0 +1,95 @@
+"""Frozen token states of a transformer."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import ClassVar
+
+import torch
+from sklearn.utils._param_validation import Interval, StrOptions
+from torch import Tensor
+
+from skstance._encoder.loading import load_encoder
+from skstance._encoder.pairs import encode_pairs
+from skstance._encoder.runtime import Runtime
+from skstance._encoder.templates import write_hypotheses
+from skstance._rows import Rows
+from skstance.embeddings._base import EmbeddedRows, Embeddings, Sequences, Settings
+from skstance.embeddings._projection import fit_projection
+
+_ROWS_FOR_PROJECTION = 512
+
+
+class ContextualEmbeddings(Embeddings):
+    """The last-layer token states of the estimator's ``encoder``, which is not trained.
+
+    The encoder reads each text together with a hypothesis about its topic, made from the
+    estimator's ``template``. The text's states feed TOAD's text LSTM. States are cached, so a
+    cross-validation encodes each row once.
+
+    Parameters
+    ----------
+    n_components : int, default=100
+        How many principal components of the states to keep, at most the encoder's width. They
+        are found on training rows.
+    topic_tokens : {"ends", "hypothesis"}, default="ends"
+        What feeds the topic LSTM. "ends" is the pair's opening and closing token, which sum up
+        how the text bears on the topic. "hypothesis" is every token of the hypothesis, from
+        which the model also learns the training topics' wording.
+
+    Attributes
+    ----------
+    revision_ : str or None
+        The encoder's commit on the Hugging Face Hub; None for a folder.
+
+    Examples
+    --------
+    >>> from skstance import TOADClassifier
+    >>> from skstance.embeddings import ContextualEmbeddings
+    >>> model = TOADClassifier(embeddings=ContextualEmbeddings(n_components=64))
+    """
+
+    _parameter_constraints: ClassVar = {
+        "n_components": [Interval(Integral, 1, None, closed="left")],
+        "topic_tokens": [StrOptions({"ends", "hypothesis"})],
+    }
+
+    def __init__(self, *, n_components: int = 100, topic_tokens: str = "ends") -> None:
+        self.n_components = n_components
+        self.topic_tokens = topic_tokens
+
+    def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
+        self.encoder_ = load_encoder(settings.encoder, settings.revision)
+        self.revision_ = self.encoder_.revision
+        self.templates_, self.max_length_ = settings.templates, settings.max_length
+        sample = rows.take(range(0, len(rows), -(-len(rows) // _ROWS_FOR_PROJECTION)))
+        states = [parts for _, parts in sorted(self._encode(sample, runtime))]
+        tokens = torch.cat([torch.cat(parts) for parts in states])
+        # The opening token carries most of the stance, so it counts as much as all the others.
+        weights = torch.ones(len(tokens))
+        lengths = torch.tensor([len(text) + len(topic) for text, topic in states])
+        weights[lengths.cumsum(0) - lengths] = lengths - 1.0
+        mean, projection = fit_projection(tokens, self.n_components, weights)
+        self.mean_, self.projection_ = mean.numpy(), projection.numpy()
+
+    def _embed(self, rows: Rows, runtime: Runtime) -> EmbeddedRows:
+        mean, projection = torch.tensor(self.mean_), torch.tensor(self.projection_)
+        texts, topics = {}, {}
+        for index, (text, topic) in self._encode(rows, runtime):
+            vectors = (torch.cat([text, topic]) - mean) @ projection
+            texts[index] = vectors[: len(text)]
+            topics[index] = (
+                vectors[[0, -1]] if self.topic_tokens == "ends" else vectors[len(text) :]
+            )
+        order = range(len(rows))
+        return EmbeddedRows(
+            Sequences.from_vectors([texts[index] for index in order]),
+            Sequences.from_vectors([topics[index] for index in order]),
+            torch.arange(len(rows)),
+        )
+
+    def _encode(self, rows: Rows, runtime: Runtime) -> Iterator[tuple[int, list[Tensor]]]:
+        hypotheses = write_hypotheses(rows.topics, self.templates_)
+        for index, parts in encode_pairs(
+            self.encoder_, rows.texts, hypotheses, self.max_length_, runtime
+        ):
+            yield index, list(map(torch.from_numpy, parts))

@@ -1,0 +1,108 @@
+"""A table of scores by topic."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, validate_params
+
+from skstance._rows import group_strings, is_frame, read_rows
+from skstance.metrics._f_avg import f1_by_class, read_outcomes
+
+POOLED = "(pooled)"
+
+
+@validate_params(
+    {
+        "confidence": [Interval(Real, 0, 1, closed="neither")],
+        "n_resamples": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+    },
+    prefer_skip_nested_validation=True,
+)
+def stance_report(
+    y_true: Any,
+    y_pred: Any,
+    topics: Any = None,
+    *,
+    neutral_label: Any = "auto",
+    confidence: float = 0.95,
+    n_resamples: int = 2000,
+    random_state: Any = 0,
+) -> pd.DataFrame:
+    """Tabulate F_avg with its bootstrap interval, for each topic and for all rows pooled.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        True and predicted labels.
+    topics : array-like of shape (n_rows,), or X itself, default=None
+        Each row's topic. None gives the pooled row alone.
+    neutral_label : label, None or "auto", default="auto"
+        As in :func:`f_avg`.
+    confidence : float, default=0.95
+        The level of the percentile intervals. They cover the sampling of test rows, not that
+        of training rows or seeds, and run narrow where a class has only a few rows.
+    n_resamples : int, default=2000
+        The number of bootstrap samples.
+    random_state : int, RandomState or None, default=0
+        Seeds the bootstrap.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each topic, then ``"(pooled)"``. The columns are ``f_avg``, ``f_avg_low``,
+        ``f_avg_high``, ``macro_f1``, ``accuracy``, ``support``, and ``f1_<class>`` and
+        ``support_<class>`` for each class.
+
+    Examples
+    --------
+    >>> from skstance.metrics import stance_report
+    >>> y_true = ["FAVOR", "AGAINST", "FAVOR", "AGAINST"]
+    >>> y_pred = ["FAVOR", "AGAINST", "AGAINST", "FAVOR"]
+    >>> report = stance_report(y_true, y_pred, ["trams", "trams", "drones", "drones"])
+    >>> report["f_avg"].to_dict()
+    {'drones': 0.0, 'trams': 1.0, '(pooled)': 0.5}
+    """
+    outcomes = read_outcomes(y_true, y_pred, neutral_label)
+    rng = check_random_state(random_state)
+
+    def summarize(rows: Any) -> dict[str, Any]:
+        confusion = outcomes.confusion(rows)
+        support, f1 = confusion.sum(), f1_by_class(confusion)
+        # Resampling rows only changes the cells' counts, so those are drawn directly.
+        resampled = rng.multinomial(support, confusion.ravel() / support, size=n_resamples)
+        scores = outcomes.f_avg(resampled.reshape(-1, *confusion.shape))
+        low, high = np.quantile(scores, [(1 - confidence) / 2, (1 + confidence) / 2])
+        by_class = list(zip(outcomes.classes, f1, confusion.sum(1), strict=True))
+        return {
+            "f_avg": outcomes.f_avg(confusion),
+            "f_avg_low": low,
+            "f_avg_high": high,
+            "macro_f1": f1.mean(),
+            "accuracy": confusion.trace() / support,
+            **{f"f1_{label}": score for label, score, _ in by_class},
+            "support": support,
+            **{f"support_{label}": count for label, _, count in by_class},
+        }
+
+    pooled = summarize(slice(None))
+    by_topic = {} if topics is None else _rows_by_topic(topics, len(outcomes.true))
+    return pd.DataFrame(
+        [*map(summarize, by_topic.values()), pooled],
+        index=pd.Index([*by_topic, POOLED], name="topic"),
+    )
+
+
+def _rows_by_topic(topics: Any, n_rows: int) -> dict[str, Any]:
+    if is_frame(topics) and len(topics.columns) == 1:
+        topics = topics[topics.columns[0]]
+    if not is_frame(topics) and np.asarray(topics, dtype=object).ndim == 1:
+        topics = pd.DataFrame({"text": "", "topic": list(topics)})
+    names, topic_of_row = group_strings(read_rows(topics, name="topics").topics)
+    if len(topic_of_row) != n_rows:
+        raise ValueError(f"There are {len(topic_of_row)} topics for {n_rows} labels.")
+    rows = pd.Series(topic_of_row).groupby(topic_of_row).indices
+    return {name: rows[index] for index, name in enumerate(names)}

@@ -1,0 +1,129 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
+
+from skstance import TOADClassifier
+from skstance._encoder.encoder import Encoder
+from skstance.embeddings import clear_cache
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+TOPICS = ["trams", "drones", "city parks"]
+CUES = {"FAVOR": ["love", "great"], "AGAINST": ["hate", "awful"], "NONE": ["today", "maybe"]}
+FILLERS = ["i", "we", "they", "really", "so", "just", "well", "oh", "you", "it"]
+SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
+ARCHITECTURES = {
+    "bert": {},
+    "roberta": {"type_vocab_size": 1},
+    "distilbert": {"hidden_dim": 64},
+    "deberta-v2": {
+        "relative_attention": True,
+        "position_buckets": 16,
+        "pos_att_type": ["p2c", "c2p"],
+        "share_att_key": True,
+        "position_biased_input": False,
+        "norm_rel_ebd": "layer_norm",
+    },
+}
+
+
+def build_encoder(folder, architecture="deberta-v2", seed=0):
+    words = [*" ".join(TOPICS).split(), *FILLERS, *(cue for cues in CUES.values() for cue in cues)]
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    pieces = dict.fromkeys([*SPECIALS, *words, *letters, *(f"##{c}" for c in letters), *'."[]{}'])
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    names = dict(zip(["pad_token", "unk_token", "cls_token", "sep_token"], SPECIALS, strict=True))
+    inputs = ["input_ids", "attention_mask", *(["token_type_ids"] * (architecture == "bert"))]
+    wrapped = PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_input_names=inputs, **names)
+    wrapped.save_pretrained(folder)
+    config = AutoConfig.for_model(
+        architecture,
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=128,
+        pad_token_id=0,
+        initializer_range=0.1,
+        **ARCHITECTURES[architecture],
+    )
+    torch.manual_seed(seed)
+    AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def make_encoder():
+    return build_encoder
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return build_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def posts():
+    """360 distinct rows, whose stance is told by one word."""
+    rows = [
+        ((f"{first} {cue} {topic}{' just' * repeats}", topic), stance)
+        for first in FILLERS
+        for topic in TOPICS
+        for stance, cues in CUES.items()
+        for cue in cues
+        for repeats in (0, 3)
+    ]
+    return [row for row, _ in rows], [stance for _, stance in rows]
+
+
+@pytest.fixture(scope="session")
+def toad(encoder):
+    """Make a tiny TOADClassifier."""
+    defaults = {
+        "encoder": encoder,
+        "hidden_size": 16,
+        "max_epochs": 2,
+        "batch_size": 32,
+        "learning_rate": 0.01,
+        "random_state": 0,
+        "device": "cpu",
+        "precision": "float32",
+    }
+    return lambda **params: TOADClassifier(**defaults | params)
+
+
+@pytest.fixture(scope="session")
+def fitted(toad, posts):
+    return toad(max_epochs=8).fit(*posts)
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The token ids of every input that an encoder runs on, from an empty cache."""
+    clear_cache()
+    seen, run = [], Encoder.run
+
+    def spy(self, ids, *args):
+        seen.extend(map(tuple, ids))
+        return run(self, ids, *args)
+
+    monkeypatch.setattr(Encoder, "run", spy)
+    return seen
+
+
+@pytest.fixture(scope="session")
+def data_home():
+    if not os.environ.get("SKSTANCE_DATA"):
+        pytest.skip("SKSTANCE_DATA does not name a folder with the research data")
+    return Path(os.environ["SKSTANCE_DATA"])

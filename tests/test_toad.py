@@ -1,0 +1,268 @@
+import math
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import config_context
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_validate
+from sklearn.pipeline import Pipeline
+from skorch.callbacks import Callback, EarlyStopping, EpochScoring, LRScheduler
+
+from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled
+from skstance.embeddings import ContextualEmbeddings, clear_cache
+from skstance.metrics import f_avg_scorer
+
+
+def test_it_learns_and_its_methods_agree(fitted, posts):
+    X, y = posts
+    probabilities = fitted.predict_proba(X)
+    assert fitted.score(X, y) > 0.9
+    assert fitted.label_roles_ == ["against", "favor", "neutral"]
+    np.testing.assert_allclose(probabilities.sum(1), 1)
+    np.testing.assert_array_equal(fitted.classes_[probabilities.argmax(1)], fitted.predict(X))
+    np.testing.assert_array_equal(fitted.decision_function(X).argmax(1), probabilities.argmax(1))
+    assert fitted.get_representations(X).shape == (len(X), 32)
+
+
+def test_one_topic_two_classes_and_plain_texts(toad, posts):
+    texts, y = [text for text, _ in posts[0]], np.array(posts[1]) == "FAVOR"
+    model = toad(topic="trams", max_epochs=8).fit(texts, y)
+    assert model.score(texts, y) > 0.9
+    assert model.predict(texts).dtype == bool
+    np.testing.assert_array_equal(model.decision_function(texts) > 0, model.predict(texts))
+    assert model.history_[-1, "rho"] == 0
+
+
+def test_a_topic_for_every_row(toad, posts):
+    X = [(text, f"topic {n}") for n, (text, _) in enumerate(posts[0] * 6)]
+    model = toad().fit(X, posts[1] * 6)
+    assert len(model.topics_) > 1500
+    assert model.score(X, posts[1] * 6) > 0.9
+
+
+@pytest.mark.parametrize("codes", [[0, 1, 2], [3, 5, 7], [-1, 0, 1]])
+def test_labels_and_their_codes_give_the_same_model(toad, posts, codes):
+    X, y = posts
+    code_of = dict(zip(sorted(set(y)), codes, strict=True))
+    named, coded = toad().fit(X, y), toad().fit(X, [code_of[label] for label in y])
+    np.testing.assert_array_equal(coded.predict_proba(X), named.predict_proba(X))
+    assert coded.predict(X).tolist() == [code_of[label] for label in named.predict(X)]
+
+
+def test_the_seed_decides_the_model_and_global_state_is_left_alone(toad, posts):
+    def global_state():
+        return random.getstate(), str(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    X, y = posts
+    before = global_state()
+    clear_cache()
+    cold, warm, other = (toad(random_state=s).fit(X, y).predict_proba(X) for s in (0, 0, None))
+    np.testing.assert_array_equal(cold, warm)
+    assert not np.allclose(cold, other)
+    assert global_state() == before
+
+
+@given(st.lists(st.text(), min_size=1, max_size=6))
+def test_any_text_gets_probabilities_that_do_not_depend_on_its_batch(fitted, texts):
+    rows = [(text, "{0} [SEP] {topic}") for text in texts]
+    together = fitted.predict_proba(rows)
+    clear_cache()
+    np.testing.assert_allclose(fitted.predict_proba(rows[-1:]), together[-1:], atol=1e-5)
+    assert np.isfinite(together).all()
+
+
+def test_long_inputs_are_predicted_in_order(fitted, posts):
+    X = posts[0]
+    expected = np.tile(fitted.predict_proba(X), (13, 1))
+    np.testing.assert_allclose(fitted.predict_proba(X * 13), expected, atol=1e-5)
+
+
+def test_rows_of_weight_zero_are_as_if_absent(toad, posts):
+    X, y = posts
+    weighted = toad().fit(X, y, sample_weight=[1] * 300 + [0] * 60)
+    expected = toad().fit(X[:300], y[:300]).predict_proba(X)
+    np.testing.assert_array_equal(weighted.predict_proba(X), expected)
+
+
+def test_weights_shift_the_probabilities(toad, posts):
+    X, y = [("oh", "trams")] * 40, ["FAVOR", "AGAINST"] * 20
+    by_class = toad(class_weight={"FAVOR": 9}, max_epochs=40).fit(X, y)
+    by_row = toad(class_weight=None, max_epochs=40).fit(X, y, sample_weight=[9, 1] * 20)
+    for model in (by_class, by_row):
+        assert model.predict_proba(X[:1])[0, 1] == pytest.approx(0.9, abs=0.06)
+
+
+def test_the_schedules_follow_appendix_a1(toad, posts):
+    settings = {"warmup_epochs": 2, "max_epochs": 5, "adversary_weight": 1.0, "patience": None}
+    history = toad(gamma=14, alpha=10, beta=0.25, **settings).fit(*posts).history_
+    progress = [0, 0, 1 / 5, 2 / 5, 3 / 5]
+    assert history[:, "rho"] == pytest.approx([2 / (1 + math.exp(-14 * p)) - 1 for p in progress])
+    assert history[:, "learning_rate"] == pytest.approx(
+        [0.01 / (1 + 10 * p) ** 0.25 for p in progress]
+    )
+
+
+@pytest.mark.parametrize("warmup_epochs", [0, 3])
+def test_early_stopping_keeps_the_best_epoch_with_the_adversary_on(toad, posts, warmup_epochs):
+    X, y = posts
+    # Wrong on purpose, so that every epoch is worse than the one before.
+    y_val = [{"FAVOR": "AGAINST", "AGAINST": "NONE", "NONE": "FAVOR"}[label] for label in y]
+    model = toad(max_epochs=20, patience=2, warmup_epochs=warmup_epochs, learning_rate=0.003)
+    model.fit(X, y, X_val=X, y_val=y_val)
+    kept = model.history_[model.best_epoch_ - 1]
+    assert (model.best_epoch_, len(model.history_)) == (warmup_epochs + 1, warmup_epochs + 3)
+    assert kept["rho"] > 0
+    assert log_loss(y_val, model.predict_proba(X)) == pytest.approx(kept["valid_loss"], rel=1e-4)
+
+
+def test_monitoring_f_avg_needs_roles(toad, posts):
+    X, y = posts[0], np.unique(posts[1], return_inverse=True)[1]
+    with pytest.warns(UserWarning, match="label_roles"):
+        toad(monitor="f_avg").fit(X, y)
+    model = toad(monitor="f_avg", label_roles=["against", "favor", "neutral"], max_epochs=6).fit(
+        X, y
+    )
+    assert model.best_epoch_ == np.argmax(model.history_[:, "valid_f_avg"]) + 1
+
+
+def test_a_warm_up_that_never_ends_is_reported(toad, posts):
+    with pytest.warns(UserWarning, match="adversary never starts"):
+        toad(warmup_epochs=2).fit(*posts)
+
+
+def test_the_adversary_hides_the_topic_without_collapsing_the_model(toad, posts):
+    X, y = posts
+    topics = [topic for _, topic in X]
+
+    def leakage(adversary):
+        model = toad(adversary=adversary, adversary_weight=1.0, max_epochs=15, patience=None).fit(
+            X, y
+        )
+        assert model.score(X, y) > 0.9
+        vectors = model.get_representations(X)
+        probe = LogisticRegression(C=0.05).fit(vectors, topics)
+        return probe.score(vectors, topics)
+
+    assert leakage("confusion") < leakage(None) - 0.1
+
+
+def test_without_the_transformation_its_matrix_stays_the_identity(toad, posts, fitted):
+    assert torch.equal(toad(transformation=False).fit(*posts).module_.transformation, torch.eye(32))
+    assert not torch.equal(fitted.module_.transformation, torch.eye(32))
+
+
+class TestUnlabeledRows:
+    @pytest.fixture
+    def unlabeled(self, posts):
+        # As many as X has, which is when scikit-learn would slice them.
+        return [
+            (f"{text} https://example.org", f"boats {n}") for n, (text, _) in enumerate(posts[0])
+        ]
+
+    @staticmethod
+    def count(model):
+        return sum(topic.startswith("boats") for topic in model.topics_)
+
+    def test_they_train_the_model_unless_switched_off(self, toad, posts, unlabeled):
+        X, y = posts
+        plain = toad().fit(X, y).predict_proba(X)
+        assert not np.allclose(toad().fit(X, y, X_unlabeled=unlabeled).predict_proba(X), plain)
+        ignored = toad(use_unlabeled=False).fit(X, y, X_unlabeled=unlabeled)
+        np.testing.assert_array_equal(ignored.predict_proba(X), plain)
+
+    @pytest.mark.parametrize("routing", [False, True])
+    def test_they_arrive_whole_in_every_fold(self, toad, posts, unlabeled, routing):
+        pipeline = Pipeline([("clean", TweetPreprocessor()), ("toad", toad(max_epochs=1))])
+        params = {"X_unlabeled" if routing else "toad__X_unlabeled": Unlabeled(unlabeled)}
+        cv = LeaveOneTopicOut()
+        with config_context(enable_metadata_routing=routing):
+            folds = cross_validate(pipeline, *posts, cv=cv, params=params, return_estimator=True)
+            search = GridSearchCV(
+                pipeline,
+                {"toad__dropout": [0.1]},
+                cv=cv,
+                scoring=lambda model, X, y: self.count(model[-1]),
+            ).fit(*posts, **params)
+        assert [self.count(model[-1]) for model in folds["estimator"]] == [360] * 3
+        assert search.best_score_ == self.count(search.best_estimator_[-1]) == 360
+
+    def test_both_ways_to_preprocess_them_agree(self, toad, posts, unlabeled):
+        X, y = posts
+        inside = toad(preprocessor=TweetPreprocessor()).fit(X, y, X_unlabeled=Unlabeled(unlabeled))
+        raw = toad(preprocessor=None).fit(X, y, X_unlabeled=unlabeled)
+        steps = [("clean", TweetPreprocessor()), ("toad", toad(preprocessor=None))]
+        with config_context(enable_metadata_routing=True):
+            pipeline = Pipeline(steps, transform_input=["X_unlabeled"])
+            pipeline.fit(X, y, X_unlabeled=Unlabeled(unlabeled))
+        np.testing.assert_array_equal(pipeline.predict_proba(X), inside.predict_proba(X))
+        assert not np.allclose(raw.predict_proba(X), inside.predict_proba(X))
+
+
+def test_searches_and_out_of_fold_probabilities(toad, posts):
+    X, y = pd.DataFrame(posts[0], columns=["tweet", "target"]), pd.Series(posts[1])
+    grid = {"embeddings__n_components": [1, 32]}
+    model = toad(embeddings=ContextualEmbeddings(), max_epochs=5)
+    search = GridSearchCV(model, grid, cv=LeaveOneTopicOut(), scoring=f_avg_scorer).fit(X, y)
+    assert search.best_params_ == {"embeddings__n_components": 32}
+    probabilities = cross_val_predict(model, X, y, cv=LeaveOneTopicOut(), method="predict_proba")
+    assert (search.classes_[probabilities.argmax(1)] == y).mean() > 0.6
+
+
+def test_skorch_callbacks_work_and_are_not_changed(toad, posts):
+    stop = EarlyStopping(threshold=1e9, threshold_mode="abs", patience=2)
+    halve = LRScheduler("StepLR", step_size=1, gamma=0.5)
+    callbacks = [EpochScoring("accuracy", name="accuracy"), halve, stop]
+    history = toad(callbacks=callbacks, max_epochs=9, alpha=0).fit(*posts).history_
+    assert history[:, "learning_rate"] == [0.01, 0.005, 0.0025]
+    assert 0.5 < history[-1, "accuracy"] <= 1
+    assert stop.misses_ == 0
+
+
+class PressCtrlC(Callback):
+    def on_epoch_end(self, net, **kwargs):
+        raise KeyboardInterrupt
+
+
+def test_ctrl_c_raises_and_leaves_no_model(toad, posts):
+    model = toad(callbacks=[PressCtrlC()])
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*posts)
+    with pytest.raises(NotFittedError):
+        model.predict(posts[0])
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"device": "tpu"}, "device='tpu' is not available"),
+        ({"adversary": "strong"}, "'adversary' parameter"),
+        ({"template": "I like it"}, "{topic}"),
+        ({"embeddings": ContextualEmbeddings(n_components=0)}, "'n_components' parameter"),
+        ({"learning_rate": 1e30}, "loss became"),
+    ],
+)
+def test_bad_parameters_are_named(toad, posts, params, message):
+    with pytest.raises(ValueError, match=message):
+        toad(**params).fit(*posts)
+
+
+def test_one_class_is_refused(toad, posts):
+    with pytest.raises(ValueError, match="at least two classes"):
+        toad().fit(posts[0], ["FAVOR"] * 360)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_model_trained_on_cuda_predicts_on_the_cpu(toad, posts):
+    model = toad(device="cuda", max_epochs=8).fit(*posts)
+    on_gpu = model.predict_proba(posts[0])
+    assert model.score(*posts) > 0.9
+    np.testing.assert_allclose(
+        model.set_params(device="cpu").predict_proba(posts[0]), on_gpu, atol=0.01
+    )
