@@ -22,16 +22,15 @@ from skstance._preprocessing import TweetPreprocessor
 from skstance._progress import progress_bar
 from skstance._rows import Rows, read_columns, read_rows
 from skstance._storage import FormatStamp, pack_module, unpack_module
-from skstance._training.batches import Inputs
+from skstance._training.batches import Inputs, run_module
 from skstance._training.examples import UNLABELED, Examples
 
 COUNT = Interval(Integral, 1, None, closed="left")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
+POSITIVE = Interval(Real, 0, None, closed="neither")
 FRACTION = Interval(Real, 0, 1, closed="left")
 
 _ROWS_PER_CHUNK = 4096
-_ROWS_PER_BATCH = 128
-_CPU = torch.device("cpu")
 
 
 class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -41,13 +40,14 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
         "encoder": [str, os.PathLike],
         "revision": [str, None],
         "template": [str, tuple, list],
+        "text_template": [str],
         "max_length": [COUNT],
         "topic": [str, None],
         "preprocessor": [StrOptions({"auto"}), HasMethods(["fit", "transform"]), None],
         "label_roles": ["array-like", None],
         "class_weight": [StrOptions({"topic_balanced", "balanced"}), dict, None],
-        "max_epochs": [COUNT],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "max_epochs": [StrOptions({"auto"}), COUNT],
+        "learning_rate": [POSITIVE],
         "batch_size": [COUNT],
         "validation_fraction": [FRACTION, None],
         "patience": [COUNT, None],
@@ -97,13 +97,7 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
             for start in range(0, len(rows), _ROWS_PER_CHUNK):
                 chunk = rows.take(range(start, min(start + _ROWS_PER_CHUNK, len(rows))))
                 inputs = self._make_inputs(preprocess(chunk, self.preprocessor_), runtime)
-                order = inputs.lengths.argsort(stable=True)
-                with torch.inference_mode():
-                    outputs = [
-                        getattr(self.module_(inputs.batch(indices, _CPU)), field)
-                        for indices in order.split(_ROWS_PER_BATCH)
-                    ]
-                chunks.append(torch.cat(outputs)[order.argsort()].numpy())
+                chunks.append(run_module(self.module_, inputs, field))
                 bar.update(len(chunk))
         result = np.concatenate(chunks)
         if not (is_finite := np.isfinite(result).all(1)).all():
@@ -136,7 +130,7 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         del self._format
         if "module_" in state:
             self.module_ = unpack_module(state["module_"], self._build_module)

@@ -1,6 +1,6 @@
 """Cleaning the text of posts."""
 
-import html
+import html.entities
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -141,7 +141,7 @@ class TweetPreprocessor(TransformerMixin, BaseEstimator):
         X = unwrap(X)
         columns = read_columns(X)
         self.n_features_in_, self._text_position = columns.n_columns, columns.text_position
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if is_frame(X) and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(list(X.columns), dtype=object)
         return self

@@ -9,7 +9,7 @@ Verbose = bool | int | Literal["auto"]
 _SECONDS_BEFORE_SHOWING = 2.0
 
 
-def progress_bar(description: str, total: int, unit: str, verbose: Verbose) -> tqdm:
+def progress_bar(description: str, total: int | None, unit: str, verbose: Verbose) -> tqdm:
     if verbose == "auto":
         # disable=None is tqdm's "only on a terminal or in a notebook".
         return tqdm(

@@ -13,6 +13,7 @@ from skstance._labels import role_of, spelling_key
 TEXT_COLUMNS = ("text", "tweet", "post", "comment")
 TOPIC_COLUMNS = ("topic", "target")
 _ROWS_TO_TELL_A_SWAP = 10
+_LONGEST_USUAL_TOPIC = 30
 
 
 class Unlabeled:
@@ -186,7 +187,7 @@ def _refuse_swapped(texts: list[str], topics: list[str], name: str) -> None:
     if (
         len(texts) >= _ROWS_TO_TELL_A_SWAP
         and len(set(topics)) > 2 * len(set(texts))
-        and median(map(len, topics)) > 2 * median(map(len, texts))
+        and median(map(len, topics)) > max(_LONGEST_USUAL_TOPIC, 2 * median(map(len, texts)))
     ):
         raise ValueError(
             f"{name} looks like (topic, text) rows: its first column is short and repeats. Put "
@@ -196,7 +197,9 @@ def _refuse_swapped(texts: list[str], topics: list[str], name: str) -> None:
 
 def _refuse_labels_as_topics(topics: list[str], y: Any, name: str) -> None:
     distinct = set(topics)
-    if all(map(role_of, distinct)) or (y is not None and topics == list(map(str, y))):
+    if (len(distinct) > 1 and all(map(role_of, distinct))) or (
+        y is not None and topics == list(map(str, y))
+    ):
         raise ValueError(
             f"The topics of {name} are stance labels: {sorted(distinct)[:5]}. Drop that column "
             "from X, and give the real topic in a 'topic' column or with topic=."

@@ -92,10 +92,12 @@ def toad(encoder):
     """Make a tiny TOADClassifier."""
     defaults = {
         "encoder": encoder,
+        "text_template": "{text}",
         "hidden_size": 16,
         "max_epochs": 2,
         "batch_size": 32,
         "learning_rate": 0.01,
+        "beta": 0.25,
         "random_state": 0,
         "device": "cpu",
         "precision": "float32",

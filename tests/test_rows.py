@@ -73,6 +73,11 @@ def test_bad_rows_are_named(X, message):
         read_rows(X)
 
 
+@pytest.mark.parametrize("X", [[("", f"topic {n}") for n in range(12)], [("Slow", "support")]])
+def test_odd_but_sound_rows_pass(X):
+    assert read_rows(X).topics == [topic for _, topic in X]
+
+
 def test_topics_that_are_y_are_refused():
     with pytest.raises(ValueError, match="stance labels"):
         read_rows([("a", "yay"), ("b", "nay")], y=["yay", "nay"])

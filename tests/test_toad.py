@@ -266,3 +266,18 @@ def test_a_model_trained_on_cuda_predicts_on_the_cpu(toad, posts):
     np.testing.assert_allclose(
         model.set_params(device="cpu").predict_proba(posts[0]), on_gpu, atol=0.01
     )
+
+
+def test_neutral_weight_scales_the_neutral_odds_alone(toad, posts):
+    X, y = posts
+    change = toad(neutral_weight=0.25).fit(X, y).decision_function(X) - toad().fit(
+        X, y
+    ).decision_function(X)
+    np.testing.assert_allclose(change, np.tile([0, 0, math.log(0.25)], (len(X), 1)), atol=1e-5)
+
+
+def test_neutral_weight_is_off_where_the_neutral_class_is_unclear(toad, posts):
+    X, y = posts[0], [0, 1, 2, 3] * 90
+    with pytest.warns(UserWarning, match="neutral_weight is not applied"):
+        model = toad(neutral_weight=0.25).fit(X, y)
+    np.testing.assert_array_equal(model.predict_proba(X), toad().fit(X, y).predict_proba(X))

@@ -8,12 +8,19 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.metrics import f1_score
+
+from skstance import TOADClassifier
+from skstance.metrics import f_avg
 
 DATA = Path(os.environ["SKSTANCE_DATA"])
 SEEDS = (0, 1, 2)
+ADVERSARIES = {"default": "confusion", "no-adversary": None}
 
 
-def parse_arguments(description: str | None, models: list[str]) -> argparse.Namespace:
+def parse_arguments(
+    description: str | None, models: list[str], samples: bool = False
+) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--models", nargs="+", choices=models, default=models)
     parser.add_argument(
@@ -22,7 +29,10 @@ def parse_arguments(description: str | None, models: list[str]) -> argparse.Name
         default=Path("build/benchmarks"),
         help="folder for results and encoded rows; a second run resumes from it",
     )
-    parser.add_argument("--full", action="store_true", help="train on all rows, not on a sample")
+    if samples:
+        parser.add_argument(
+            "--full", action="store_true", help="train on all rows, not on a sample"
+        )
     return parser.parse_args()
 
 
@@ -45,12 +55,12 @@ class Results:
             print(result, flush=True)
         self.used.append(result)
 
-    def table(self, score: str, column: str, with_mean: bool = True) -> str:
+    def table(self, score: str, column: str) -> str:
         """Return each model's mean and standard deviation over seeds, times 100."""
         scores = 100 * pd.DataFrame(self.used).pivot_table(
             score, ["model", "seed"], column, sort=False
         )
-        if with_mean:
+        if scores.shape[1] > 1:
             scores["Mean"] = scores.mean(axis=1)
         return scores.groupby("model", sort=False).agg(_mean_and_spread).to_markdown()
 
@@ -61,3 +71,16 @@ def _mean_and_spread(scores: pd.Series) -> str:
 
 def read_split(dataset: str, split: str) -> pd.DataFrame:
     return pd.read_csv(DATA / dataset / f"{split}.csv.gz", keep_default_na=False)
+
+
+def score_toad(
+    name: str, seed: int, cache: Path, train: pd.DataFrame, test: pd.DataFrame
+) -> dict[str, float]:
+    model = TOADClassifier(adversary=ADVERSARIES[name], random_state=seed, memory=cache)
+    predicted = model.fit(train[["text", "topic"]], train["stance"]).predict(
+        test[["text", "topic"]]
+    )
+    return {
+        "macro_f1": f1_score(test["stance"], predicted, average="macro"),
+        "f_avg": f_avg(test["stance"], predicted),
+    }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -37,7 +38,7 @@ def _load(name: str, revision: str | None, stamps: tuple[object, ...]) -> Encode
         config_file = cached_file(name, "config.json", revision=revision)
         # The Hub's cache keeps a commit's files in a folder named after it.
         commit = Path(config_file).parent.name if config_file and not stamps else None
-        options = {"revision": revision, "trust_remote_code": False}
+        options: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
         with _without_load_report(), seeded(0):
             tokenizer = AutoTokenizer.from_pretrained(name, **options)
             model, report = AutoModel.from_pretrained(

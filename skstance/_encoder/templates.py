@@ -1,37 +1,49 @@
-"""Turning a topic into the hypothesis that the encoder reads beside the text."""
+"""Wording a (text, topic) row as the premise and hypothesis that the encoder reads."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from skstance._encoder.claims import is_claim
 
-Template = str | Sequence[str]
+DEFAULT_TEXT_TEMPLATE = 'The author writes: "{text}"'
 
-_PLACEHOLDER = "{topic}"
 _DEFAULT = ("The author is in favor of {topic}.", "The author believes that {topic}.")
+_TEXT, _TOPIC = "{text}", "{topic}"
 
 
-def read_template(template: Template) -> tuple[str, str]:
-    """Return the wording for names and phrases, and the wording for claims."""
-    if isinstance(template, str):
-        pair: Sequence[str] = _DEFAULT if template == "auto" else (template, template)
-    else:
+@dataclass(frozen=True)
+class Wording:
+    """Templates are filled without str.format, so that other braces stay text."""
+
+    text: str
+    name: str
+    claim: str
+
+    @classmethod
+    def read(cls, template: str | Sequence[str], text_template: str) -> Self:
         pair = template
-    if len(pair) != 2 or not all(isinstance(one, str) and _PLACEHOLDER in one for one in pair):
-        raise ValueError(
-            f"template must be 'auto', a string that holds {_PLACEHOLDER}, or a pair of such "
-            f"strings (for names and phrases, then for claims); got {template!r}."
-        )
-    return pair[0], pair[1]
+        if isinstance(template, str):
+            pair = _DEFAULT if template == "auto" else (template, template)
+        if len(pair) != 2 or not all(isinstance(one, str) and _TOPIC in one for one in pair):
+            raise ValueError(
+                f"template must be 'auto', a string that holds {_TOPIC}, or a pair of such "
+                f"strings (for names and phrases, then for claims); got {template!r}."
+            )
+        if _TEXT not in text_template:
+            raise ValueError(f"text_template must hold {_TEXT}, got {text_template!r}.")
+        return cls(text_template, *pair)
 
+    def write_premises(self, texts: Sequence[str]) -> list[str]:
+        return [self.text.replace(_TEXT, text.strip()) for text in texts]
 
-def write_hypotheses(topics: Sequence[str], templates: tuple[str, str]) -> list[str]:
-    hypothesis_of = {topic: _fill(templates[is_claim(topic)], topic) for topic in set(topics)}
-    return [hypothesis_of[topic] for topic in topics]
+    def write_hypotheses(self, topics: Sequence[str]) -> list[str]:
+        hypothesis_of = {topic: self._write_hypothesis(topic) for topic in set(topics)}
+        return [hypothesis_of[topic] for topic in topics]
 
-
-def _fill(template: str, topic: str) -> str:
-    topic = " ".join(topic.split())
-    if topic.endswith((".", "!", "?")):
-        template = template.replace(f"{_PLACEHOLDER}.", _PLACEHOLDER)
-    # Not str.format, so that braces in a template or a topic stay text.
-    return template.replace(_PLACEHOLDER, topic)
+    def _write_hypothesis(self, topic: str) -> str:
+        topic = " ".join(topic.split())
+        template = self.claim if is_claim(topic) else self.name
+        if topic.endswith((".", "!", "?")):
+            template = template.replace(f"{_TOPIC}.", _TOPIC)
+        return template.replace(_TOPIC, topic)

@@ -1,5 +1,6 @@
 """The topic-adversarial network, as in section 2 of Allaway, Srikanth and McKeown (2021)."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from torch.nn.functional import cross_entropy
 
 from skstance._modules.bicond import Batch, ConditionalEncoder, Tokens
 from skstance._modules.gradients import confusion_loss, reverse_gradient
+
+# Lets the shortcut learn faster than the LSTMs, which are left to model what it misses.
+_SHORTCUT_GAIN = 3.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class TOADConfig:
     adversary: str | None
     transformation: bool
     residual_topic: bool
+    shortcut: bool
     identity_weight: float
     text_reconstruction_weight: float
     topic_reconstruction_weight: float
@@ -52,6 +57,9 @@ class TOAD(nn.Module):
             config.n_classes,
         )
         self.discriminator = _two_layers(width, config.discriminator_hidden_size, config.n_topics)
+        self.shortcut = nn.Parameter(
+            torch.zeros(config.input_size, config.n_classes), config.shortcut
+        )
 
     def forward(self, batch: Batch) -> TOADOutput:
         # (a) Topic-oriented document encoder
@@ -64,7 +72,14 @@ class TOAD(nn.Module):
         # (c) Stance classifier
         features = [representation, topic] if self.config.residual_topic else [representation]
         logits = self.classifier(self.dropout(torch.cat(features, dim=-1)))
+        if self.config.shortcut:
+            # Not in the paper: an encoder's opening token already tells much of the stance.
+            logits = logits + _SHORTCUT_GAIN * batch.texts.vectors[:, 0] @ self.shortcut
         return TOADOutput(logits, representation, attention, text_states, topic_states)
+
+    def scale_odds(self, label: int, factor: float) -> None:
+        """Multiply one class's probability by `factor`, relative to the others'."""
+        self.get_parameter("classifier.2.bias").data[label] += math.log(factor)
 
     def unsupervised_losses(
         self, batch: Batch, output: TOADOutput, topic_labels: Tensor, rho: float

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from skorch.dataset import Dataset
 from torch import Tensor
 
 # Rows are sorted within pools of so many batches, which leaves batches varied between epochs.
 _BATCHES_PER_POOL = 16
+_ROWS_PER_PREDICTION_BATCH = 128
 
 
 class Inputs(Protocol):
@@ -18,6 +21,17 @@ class Inputs(Protocol):
     def lengths(self) -> Tensor: ...
 
     def batch(self, indices: Tensor, device: torch.device) -> Any: ...
+
+
+def run_module(module: torch.nn.Module, inputs: Inputs, field: str) -> NDArray[np.float32]:
+    """Return one field of a trained module's output for every row, computed on the CPU."""
+    order = inputs.lengths.argsort(stable=True)
+    with torch.inference_mode():
+        outputs = [
+            getattr(module(inputs.batch(indices, torch.device("cpu"))), field)
+            for indices in order.split(_ROWS_PER_PREDICTION_BATCH)
+        ]
+    return torch.cat(outputs)[order.argsort()].numpy()
 
 
 class LengthBatches:

@@ -49,7 +49,7 @@ class ValidationFAvg(Callback):
         self, net: NeuralNet, batch: Any, training: bool, y_pred: Any, **kwargs: Any
     ) -> None:
         if not training:
-            self.pairs_ += zip(batch[1].tolist(), y_pred[0].argmax(-1).tolist(), strict=True)
+            self.pairs_ += zip(batch[1].tolist(), y_pred.argmax(-1).tolist(), strict=True)
 
     def on_epoch_end(self, net: NeuralNet, **kwargs: Any) -> None:
         true, predicted = np.array(self.pairs_).T

@@ -35,24 +35,27 @@ class _StopTraining(Exception):  # noqa: N818
 
 
 class _Net(NeuralNetClassifier):
-    """Its X is row indices into the task, and its module's first output is the logits."""
+    """Its X is row indices into the task, and its module's output has `logits`."""
 
     task: Task
 
-    def infer(self, x: Tensor, **fit_params: Any) -> Any:
-        self._batch = self.task.inputs.batch(x, self.device)
-        return self.module_(self._batch)
+    def infer(self, x: Tensor, **fit_params: Any) -> Tensor:
+        batch = self.task.inputs.batch(x, self.device)
+        output = self.module_(batch)
+        # skorch and its callbacks get the logits alone; the rest waits here for the loss.
+        self._step = batch, output
+        return output.logits
 
     def get_loss(
         self, y_pred: Any, y_true: Tensor, X: Any = None, training: bool = False
     ) -> Tensor:
         labels = y_true.to(self.device)
-        errors = cross_entropy(y_pred[0], labels, ignore_index=UNLABELED, reduction="none")
+        errors = cross_entropy(y_pred, labels, ignore_index=UNLABELED, reduction="none")
         n_labeled = (labels != UNLABELED).sum().clamp(min=1)
         weights = errors.new_tensor(self.task.examples.weights[X.numpy()])
         losses = {"stance": errors @ weights / n_labeled}
         if training:
-            losses |= self.task.extra_losses(self._batch, y_pred, X, self.history[-1])
+            losses |= self.task.extra_losses(*self._step, X, self.history[-1])
             for name, loss in losses.items():
                 self.history.record_batch(f"{name}_loss", loss.item())
         total = torch.stack(list(losses.values())).sum()
@@ -128,8 +131,7 @@ def train(
     net.notify("on_train_end", X=training, y=training.y)
     module.cpu().eval().zero_grad()
     # The net is a cycle of references, and would hold the rows until the next collection.
-    vars(net).pop("_batch", None)
-    del net.task
+    del net.task, net._step
     restored = [
         callback.best_epoch_
         for _, callback in net.callbacks_

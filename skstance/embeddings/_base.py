@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from torch import Tensor
 
 from skstance._encoder.runtime import Runtime
+from skstance._encoder.templates import Wording
 from skstance._modules.bicond import Batch, Tokens
 from skstance._rows import Rows
 
@@ -23,7 +24,7 @@ class Settings(NamedTuple):
 
     encoder: str | os.PathLike[str]
     revision: str | None
-    templates: tuple[str, str]
+    wording: Wording
     max_length: int
 
 
@@ -73,6 +74,10 @@ class EmbeddedRows:
 
 class Embeddings(BaseEstimator, ABC):
     """Users set its parameters; the estimator clones it and calls these methods."""
+
+    def _reads_entailment(self) -> bool:
+        """Return whether the vectors come from a model that already judges hypotheses."""
+        return False
 
     @abstractmethod
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None: ...

@@ -11,7 +11,6 @@ from torch import Tensor
 from skstance._encoder.loading import load_encoder
 from skstance._encoder.pairs import encode_pairs
 from skstance._encoder.runtime import Runtime
-from skstance._encoder.templates import write_hypotheses
 from skstance._rows import Rows
 from skstance.embeddings._base import EmbeddedRows, Embeddings, Sequences, Settings
 from skstance.embeddings._projection import fit_projection
@@ -57,10 +56,14 @@ class ContextualEmbeddings(Embeddings):
         self.n_components = n_components
         self.topic_tokens = topic_tokens
 
+    def _reads_entailment(self) -> bool:
+        labels = self.encoder_.config["id2label"].values()
+        return any("entail" in label.lower() for label in labels)
+
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
         self.encoder_ = load_encoder(settings.encoder, settings.revision)
         self.revision_ = self.encoder_.revision
-        self.templates_, self.max_length_ = settings.templates, settings.max_length
+        self.wording_, self.max_length_ = settings.wording, settings.max_length
         sample = rows.take(range(0, len(rows), -(-len(rows) // _ROWS_FOR_PROJECTION)))
         states = [parts for _, parts in sorted(self._encode(sample, runtime))]
         tokens = torch.cat([torch.cat(parts) for parts in states])
@@ -88,8 +91,9 @@ class ContextualEmbeddings(Embeddings):
         )
 
     def _encode(self, rows: Rows, runtime: Runtime) -> Iterator[tuple[int, list[Tensor]]]:
-        hypotheses = write_hypotheses(rows.topics, self.templates_)
+        premises = self.wording_.write_premises(rows.texts)
+        hypotheses = self.wording_.write_hypotheses(rows.topics)
         for index, parts in encode_pairs(
-            self.encoder_, rows.texts, hypotheses, self.max_length_, runtime
+            self.encoder_, premises, hypotheses, self.max_length_, runtime
         ):
             yield index, list(map(torch.from_numpy, parts))

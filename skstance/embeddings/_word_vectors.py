@@ -84,7 +84,7 @@ def _read(
 ) -> tuple[dict[str, int], NDArray[np.float16]]:
     """Read the file once for all folds. `stamp` tells when it has changed."""
     vocabulary: dict[str, int] = {}
-    vectors = []
+    vectors: list[NDArray[np.float16]] = []
     try:
         with progress_bar("Reading vectors", max_words, "word", verbose) as bar:
             for word, vector in islice(_parse(path), max_words):

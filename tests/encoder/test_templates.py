@@ -1,8 +1,8 @@
 import pytest
 
-from skstance._encoder.templates import read_template, write_hypotheses
+from skstance._encoder.templates import Wording
 
-PAIR = ("name: {topic}.", "claim: {topic}.")
+WORDING = Wording.read(("name: {topic}.", "claim: {topic}."), "{text}")
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ PAIR = ("name: {topic}.", "claim: {topic}.")
     ],
 )
 def test_claims(topic):
-    assert write_hypotheses([topic], PAIR) == [f"claim: {topic}."]
+    assert WORDING.write_hypotheses([topic]) == [f"claim: {topic}."]
 
 
 @pytest.mark.parametrize(
@@ -43,22 +43,24 @@ def test_claims(topic):
     ],
 )
 def test_names_and_phrases(topic):
-    assert write_hypotheses([topic], PAIR) == [f"name: {topic}."]
+    assert WORDING.write_hypotheses([topic]) == [f"name: {topic}."]
 
 
 def test_a_full_stop_marks_a_claim_and_is_not_doubled():
     topics = ["Cats  rule the internet.", "aid from the U.S."]
-    assert write_hypotheses(topics, PAIR) == [
+    assert WORDING.write_hypotheses(topics) == [
         "claim: Cats rule the internet.",
         "name: aid from the U.S.",
     ]
 
 
 def test_braces_stay_text():
-    assert write_hypotheses(["{0} {topic}"], read_template("{x} {topic}")) == ["{x} {0} {topic}"]
+    wording = Wording.read("{x} {topic}", "{y} {text}")
+    assert wording.write_hypotheses(["{0} {topic}"]) == ["{x} {0} {topic}"]
+    assert wording.write_premises(["{0} {text}"]) == ["{y} {0} {text}"]
 
 
 @pytest.mark.parametrize("template", ["no placeholder", ("{topic}",), ("{topic}", 3)])
 def test_bad_templates_are_refused(template):
     with pytest.raises(ValueError, match="template must be"):
-        read_template(template)
+        Wording.read(template, "{text}")

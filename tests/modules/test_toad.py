@@ -18,6 +18,7 @@ CONFIG = TOADConfig(
     adversary="reversal",
     transformation=True,
     residual_topic=True,
+    shortcut=False,
     identity_weight=2.0,
     text_reconstruction_weight=1.0,
     topic_reconstruction_weight=1.0,
@@ -126,3 +127,14 @@ def test_without_the_residual_the_classifier_sees_only_the_representation(batch)
     module = build(residual_topic=False)
     output = module(batch)
     torch.testing.assert_close(output.logits, module.classifier(output.representation))
+
+
+def test_the_shortcut_adds_a_term_in_the_opening_token_alone(batch):
+    module = build(shortcut=True)
+    before = module(batch).logits
+    module.shortcut.data[0, 2] = 1.0
+    change = module(batch).logits - before
+    assert not change[:, :2].any()
+    ratio = change[:, 2] / batch.texts.vectors[:, 0, 0]
+    assert ratio[0] > 0
+    torch.testing.assert_close(ratio, ratio[0].expand(3))

@@ -37,7 +37,6 @@ def test_given_validation_rows_replace_the_split(posts):
     [
         (None, [3, 1, 1, 1]),
         ("balanced", [3 / 5, 1 / 5, 1, 1 / 5]),
-        ("topic_balanced", [3 / 2, 1 / 2, 1, 1]),
         ({"b": 5}, [3, 1, 5, 1]),
     ],
 )
@@ -51,3 +50,12 @@ def test_weights(class_weight, expected):
 def test_bad_class_weights_are_refused(class_weight):
     with pytest.raises(ValueError, match="class_weight"):
         read([("x", "trams"), ("y", "trams")], ["a", "b"], class_weight=class_weight)
+
+
+def test_topic_balancing_brings_the_cells_close_together():
+    sizes = {("trams", "a"): 90, ("trams", "b"): 30, ("boats", "a"): 20, ("boats", "b"): 40}
+    cells = [cell for cell, size in sizes.items() for _ in range(size)]
+    X, y = [("text", topic) for topic, _ in cells], [label for _, label in cells]
+    weights = read(X, y, class_weight="topic_balanced").weights
+    totals = [weights[[cell == wanted for cell in cells]].sum() for wanted in sizes]
+    assert 1 < max(totals) / min(totals) < 1.4

@@ -1,0 +1,25 @@
+"""Macro-F1 on the topics of VAST's test set that its training set lacks."""
+
+from functools import partial
+
+from common import ADVERSARIES, SEEDS, Results, parse_arguments, read_split, score_toad
+
+TRAINING_ROWS = 2500
+
+
+def main() -> None:
+    arguments = parse_arguments(__doc__, list(ADVERSARIES), samples=True)
+    results = Results(arguments.output / "vast.jsonl")
+    train, test = read_split("vast", "train"), read_split("vast", "test").query("topic_seen == 0")
+    if not arguments.full:
+        train = train.sample(TRAINING_ROWS, random_state=0)
+    for name in arguments.models:
+        for seed in SEEDS:
+            measure = partial(score_toad, name, seed, arguments.output, train, test)
+            results.run(measure, model=name, seed=seed, training_rows=len(train))
+    for metric in ("macro_f1", "f_avg"):
+        print(metric, results.table(metric, "training_rows"), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

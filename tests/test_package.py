@@ -1,0 +1,36 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*arguments, **options):
+    result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_light_names_import_without_torch():
+    code = (
+        "import sys; from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled, "
+        "datasets, metrics; print({'torch', 'transformers', 'skorch'} & set(sys.modules))"
+    )
+    assert run("-c", code).strip() == "set()"
+
+
+@pytest.mark.real
+def test_the_quickstart_runs_from_a_built_wheel(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+    run("-m", "pip", "install", "--no-deps", "--target", site, source)
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    assert run("-c", "import skstance; print(skstance.__file__)", **options).startswith(str(site))
+    lines = run(source / "examples/quickstart.py", **options).splitlines()
+    report = next(line for line in lines if line.startswith("remote work"))
+    assert float(report.split()[2]) > 0.6
+    assert [line.split()[0] for line in lines[-3:]] == ["FAVOR", "AGAINST", "NONE"]

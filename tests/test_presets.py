@@ -1,0 +1,38 @@
+import pytest
+
+from skstance.embeddings import DistilledEmbeddings
+from skstance.presets import toad_paper, toad_small
+
+
+@pytest.mark.parametrize("settings", ["FM", "feminist movement"])
+def test_table_8_by_code_or_name(settings):
+    model = toad_paper(settings=settings, gamma=3)
+    sizes = model.hidden_size, model.stance_hidden_size, model.discriminator_hidden_size
+    assert (sizes, model.identity_weight, model.gamma) == ((113, 201, 140), 10, 3)
+
+
+def test_unknown_settings_are_refused():
+    with pytest.raises(ValueError, match="settings must name"):
+        toad_paper(settings="trams")
+
+
+def test_the_papers_adversary_starts_after_fifty_epochs(tmp_path, posts):
+    path = tmp_path / "glove.txt"
+    path.write_text("love 1 0\ngreat 1 0\nhate -1 0\nawful -1 0\ntrams 0 1\ndrones 0 -1\n")
+    X, y = posts
+    model = toad_paper(vectors=path, max_epochs=52, hidden_size=8, random_state=0).fit(X, y)
+    assert [rho > 0 for rho in model.history_[:, "rho"]] == [False] * 50 + [True] * 2
+    assert model.best_epoch_ > 50
+    assert "confusion_loss" not in model.history_[-1]
+    assert model.score(X, y) > 0.9
+
+
+def test_the_papers_preprocessing():
+    tweet = "@bob I do NOT want #MoreRoads, ever! 😡 https://t.co/x"
+    assert toad_paper().preprocessor.transform([tweet])[0] == "want roads ever"
+
+
+def test_toad_small_takes_any_encoder(encoder, posts):
+    model = toad_small(encoder=encoder, random_state=0).fit(*posts)
+    assert isinstance(model.embeddings_, DistilledEmbeddings)
+    assert model.score(*posts) > 0.9
