@@ -13,7 +13,9 @@ from skstance.presets import toad_paper
 
 # A tweet whose tokens differ is counted under the first sign that it shows.
 SIGNS = {
-    "#DonaldTrump or #Trump2016, which the authors cut out": r"(?i)#(donald)?trump",
+    "a hashtag of the topic's own name, which the authors cut out": (
+        r"(?i)#(donald|trump|hillary|climate|feminis|abortion)"
+    ),
     "characters outside ASCII, which the authors drop": r"[^\x00-\x7f]",
     "a word that NLTK's tokenizer splits, such as gonna": r"(?i)\b(cannot|gonna|wanna|gotta)\b",
     "a hashtag with capitals in a row": r"#\w*[A-Z]{2}[a-z]",
@@ -34,6 +36,7 @@ def compare(name: str, tweets: pd.Series, their_tokens: pd.Series) -> None:
 
 
 def explain(tweet: str) -> str:
+    tweet = re.sub(r"https?://\S+", "", tweet)
     return next((cause for cause, sign in SIGNS.items() if re.search(sign, tweet)), "other")
 
 
