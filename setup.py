@@ -35,10 +35,14 @@ setup(
         "scikit-learn>=1.6",
         "scipy>=1.12",
         "skorch>=1.2",
+        "snowballstemmer>=2.2",
         "tokenizers>=0.22",
         "torch>=2.6",
         "tqdm>=4.66",
         "transformers>=5.0",
     ],
-    extras_require={"test": ["hypothesis>=6.100", "polars>=1.20", "pyarrow>=16", "pytest>=8"]},
+    extras_require={
+        "benchmarks": ["tabulate>=0.9"],
+        "test": ["hypothesis>=6.100", "polars>=1.20", "pyarrow>=16", "pytest>=8"],
+    },
 )

@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skstance import datasets, embeddings, metrics, presets
+    from skstance import datasets, embeddings, metrics, presets, robustness
+    from skstance._crab import CRABClassifier
+    from skstance._labelers import STTLabeler, TMTLabeler
     from skstance._preprocessing import TweetPreprocessor
     from skstance._rows import Unlabeled
     from skstance._splitting import LeaveOneTopicOut
@@ -12,7 +14,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "CRABClassifier",
     "LeaveOneTopicOut",
+    "STTLabeler",
+    "TMTLabeler",
     "TOADClassifier",
     "TweetPreprocessor",
     "Unlabeled",
@@ -20,11 +25,15 @@ __all__ = [
     "embeddings",
     "metrics",
     "presets",
+    "robustness",
 ]
 
 # Names load on first use, so that only those that need torch pay for importing it.
 _HOME_OF_CLASS = {
+    "CRABClassifier": "_crab",
     "LeaveOneTopicOut": "_splitting",
+    "STTLabeler": "_labelers",
+    "TMTLabeler": "_labelers",
     "TOADClassifier": "_toad",
     "TweetPreprocessor": "_preprocessing",
     "Unlabeled": "_rows",

@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -22,8 +23,7 @@ from skstance._preprocessing import TweetPreprocessor
 from skstance._progress import progress_bar
 from skstance._rows import Rows, read_columns, read_rows
 from skstance._storage import FormatStamp, pack_module, unpack_module
-from skstance._training.batches import Inputs, run_module
-from skstance._training.examples import UNLABELED, Examples
+from skstance._training.examples import Examples, read_examples
 
 COUNT = Interval(Integral, 1, None, closed="left")
 NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
@@ -44,6 +44,8 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
         "max_length": [COUNT],
         "topic": [str, None],
         "preprocessor": [StrOptions({"auto"}), HasMethods(["fit", "transform"]), None],
+        "dropout": [FRACTION],
+        "hidden_size": [COUNT],
         "label_roles": ["array-like", None],
         "class_weight": [StrOptions({"topic_balanced", "balanced"}), dict, None],
         "max_epochs": [StrOptions({"auto"}), COUNT],
@@ -51,7 +53,7 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
         "batch_size": [COUNT],
         "validation_fraction": [FRACTION, None],
         "patience": [COUNT, None],
-        "monitor": [StrOptions({"loss", "f_avg"})],
+        "monitor": [StrOptions({"loss", "f_avg"}), None],
         "callbacks": [list, None],
         "device": [str],
         "precision": [StrOptions({"auto", "float32", "bfloat16"})],
@@ -65,7 +67,7 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _build_module(**config: Any) -> torch.nn.Module: ...
 
     @abstractmethod
-    def _make_inputs(self, rows: Rows, runtime: Runtime) -> Inputs: ...
+    def _run(self, rows: Rows, field: str, runtime: Runtime) -> NDArray[np.float32]: ...
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's most probable stance, as a label of the kind seen in ``fit``."""
@@ -96,11 +98,10 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
         with progress_bar("Predicting", len(rows), "row", verbose) as bar:
             for start in range(0, len(rows), _ROWS_PER_CHUNK):
                 chunk = rows.take(range(start, min(start + _ROWS_PER_CHUNK, len(rows))))
-                inputs = self._make_inputs(preprocess(chunk, self.preprocessor_), runtime)
-                chunks.append(run_module(self.module_, inputs, field))
+                chunks.append(self._run(preprocess(chunk, self.preprocessor_), field, runtime))
                 bar.update(len(chunk))
         result = np.concatenate(chunks)
-        if not (is_finite := np.isfinite(result).all(1)).all():
+        if not (is_finite := np.isfinite(result).reshape(len(rows), -1).all(1)).all():
             raise ValueError(
                 f"The model's output for row {is_finite.argmin()} is not finite. Fit it again "
                 "with a lower learning_rate, or with precision='float32'."
@@ -110,11 +111,23 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _runtime(self) -> Runtime:
         return Runtime.resolve(self.device, self.precision, self.memory, self.verbose)
 
+    def _read_examples(self, seed: int, *fit_arguments: Any) -> tuple[Examples, Any]:
+        """Return the preprocessed rows of a fit, and the fitted preprocessor."""
+        examples = read_examples(
+            *fit_arguments,
+            topic=self.topic,
+            class_weight=self.class_weight,
+            validation_fraction=self.validation_fraction,
+            seed=seed,
+        )
+        preprocessor = self._fit_preprocessor(examples)
+        return replace(examples, rows=preprocess(examples.rows, preprocessor)), preprocessor
+
     def _fit_preprocessor(self, examples: Examples) -> Any:
         if self.preprocessor is None:
             return None
         chosen = TweetPreprocessor() if self.preprocessor == "auto" else self.preprocessor
-        used = np.flatnonzero(~examples.is_validation & (examples.labels != UNLABELED))
+        used = examples.labeled_training_rows()
         labels = examples.classes[examples.labels[used]]
         return clone(chosen).fit(_as_frame(examples.rows.take(used)), labels)
 

@@ -69,7 +69,9 @@ def find_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, codes
 
 
-def assign_roles(classes: NDArray[Any], given: Sequence[str] | None = None) -> list[str | None]:
+def assign_roles(
+    classes: NDArray[Any], given: Sequence[str | None] | None = None
+) -> list[str | None]:
     """Return each class's role, from `given` or else from its name; None where unknown."""
     if given is None:
         return [role_of(label) for label in classes]
@@ -86,3 +88,11 @@ def stance_classes(roles: Sequence[str | None]) -> NDArray[np.bool_] | None:
     if "neutral" in roles or None not in roles or len(roles) <= 2:
         return np.array([role != "neutral" for role in roles], dtype=bool)
     return None
+
+
+def opposite_classes(roles: Sequence[str | None]) -> list[int]:
+    """Return the class that each becomes when the topic is reversed; empty if that is unclear."""
+    if None in roles or roles.count("favor") != 1 or roles.count("against") != 1:
+        return []
+    swapped = {"favor": roles.index("against"), "against": roles.index("favor")}
+    return [swapped.get(str(role), index) for index, role in enumerate(roles)]

@@ -3,18 +3,13 @@
 import html.entities
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 import regex
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
-from sklearn.utils._set_output import _get_output_config
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from skstance._rows import is_frame, read_columns, unwrap
+from skstance._row_transformer import RowTransformer
+from skstance._rows import is_frame, read_columns, replace_column
 from skstance._stop_words import STOP_WORDS
 
 # With its semicolon only: html.unescape alone would read the "&not" in "yes&nothing else" as ¬.
@@ -56,7 +51,7 @@ def _remove_stop_words(text: str) -> str:
 
 
 # Each switch and its step, in the order in which they run.
-_STEPS: dict[str, Callable[[str], str]] = {
+STEPS: dict[str, Callable[[str], str]] = {
     "unescape_html": partial(_ENTITY.sub, _unescape),
     "remove_urls": partial(_URL.sub, " "),
     "remove_mentions": partial(_MENTION.sub, " "),
@@ -68,7 +63,7 @@ _STEPS: dict[str, Callable[[str], str]] = {
 }
 
 
-class TweetPreprocessor(TransformerMixin, BaseEstimator):
+class TweetPreprocessor(RowTransformer):
     """Clean the texts of X, and leave its topics and other columns as they are.
 
     The defaults suit a transformer encoder: they drop URLs and spell out hashtags and HTML
@@ -112,7 +107,7 @@ class TweetPreprocessor(TransformerMixin, BaseEstimator):
     [['Not cheap & not clean No New Coal', 'Coal']]
     """
 
-    _parameter_constraints: ClassVar = {switch: ["boolean"] for switch in _STEPS}
+    _parameter_constraints: ClassVar = {switch: ["boolean"] for switch in STEPS}
 
     def __init__(
         self,
@@ -135,69 +130,17 @@ class TweetPreprocessor(TransformerMixin, BaseEstimator):
         self.lowercase = lowercase
         self.remove_stop_words = remove_stop_words
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check X and note its columns. Nothing is learned, so ``transform`` works without."""
-        self._validate_params()
-        X = unwrap(X)
-        columns = read_columns(X)
-        self.n_features_in_, self._text_position = columns.n_columns, columns.text_position
-        self.__dict__.pop("feature_names_in_", None)
-        if is_frame(X) and all(isinstance(name, str) for name in X.columns):
-            self.feature_names_in_ = np.array(list(X.columns), dtype=object)
-        return self
-
     def transform(self, X: Any) -> Any:
         """Return a copy of X with its texts cleaned."""
-        self._validate_params()
-        X = unwrap(X)
-        if (
-            hasattr(self, "n_features_in_")
-            and _get_output_config("transform", self)["dense"] != "default"
-        ):
-            X = self._as_seen_in_fit(X)
+        X = self._prepare(X)
         columns = read_columns(X)
         texts = columns.texts
-        for switch, step in _STEPS.items():
+        for switch, step in STEPS.items():
             if getattr(self, switch):
                 texts = list(map(step, texts))
         texts = [" ".join(text.split()) for text in texts]
         if is_frame(X):
-            return _replace_column(X, X.columns[columns.text_position], texts)
+            return replace_column(X, X.columns[columns.text_position], texts)
         if columns.topics is None:
             return np.array(texts, dtype=object)
         return np.array([texts, columns.topics], dtype=object).T
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Return the names of the columns: those of X, or else ``text`` and ``topic``."""
-        check_is_fitted(self, "n_features_in_")
-        names = _check_feature_names_in(self, input_features, generate_names=False)
-        if names is None:
-            return np.array(["text", "topic"][: self.n_features_in_], dtype=object)
-        return names
-
-    def _as_seen_in_fit(self, X: Any) -> Any:
-        """Line up the columns, since set_output renames them by position."""
-        names = self.get_feature_names_out().tolist()
-        if is_frame(X) and set(names) <= set(X.columns):
-            return X[names]
-        columns = read_columns(X)
-        layout = columns.n_columns, columns.text_position
-        if len(names) > 2 or layout != (len(names), self._text_position):
-            raise ValueError(f"With set_output, X needs the columns seen in fit: {names}.")
-        return X
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.string = True
-        tags.input_tags.one_d_array = True
-        tags.transformer_tags.preserves_dtype = []
-        return tags
-
-
-def _replace_column(frame: Any, name: Any, values: list[str]) -> Any:
-    if isinstance(frame, pd.DataFrame):
-        frame = frame.copy()
-        frame[name] = values
-        return frame
-    return frame.with_columns(type(frame[name])(name, values))

@@ -1,12 +1,18 @@
-"""Telling which of three unnamed classes is which, from what a model calls plain cases."""
+"""Telling which of two or three unnamed classes is which, from what a model calls plain cases."""
 
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
 
+from skstance._encoder.reader import Reader
+from skstance._encoder.runtime import Runtime
+from skstance._encoder.templates import Wording
 from skstance._rows import Rows
+from skstance._training.examples import Examples
 
+_ROWS_PER_CLASS = 100
 _TOPIC = "the new stadium"
 _PROBES = {
     "favor": [
@@ -35,8 +41,37 @@ def probe_roles(
 ) -> list[str | None]:
     """Complete the roles, if each role's cases pick a class of their own and contradict no name."""
     found: list[str | None] = [None] * len(known)
-    for role, texts in _PROBES.items():
-        votes = np.bincount(compute_logits(Rows(texts, [_TOPIC] * len(texts))).argmax(1))
-        if votes.max() > len(texts) / 2 and known[votes.argmax()] in (None, role):
+    logits = {
+        role: compute_logits(Rows(texts, [_TOPIC] * len(texts))) for role, texts in _PROBES.items()
+    }
+    for role in list(_PROBES)[: len(known)]:
+        votes = np.bincount(logits[role].argmax(1))
+        if votes.max() > len(logits[role]) / 2 and known[votes.argmax()] in (None, role):
             found[votes.argmax()] = role
+    if len(known) == 2:
+        # Two classes are opposites only if neutral cases fall between them.
+        favor, against, neutral = (np.diff(one).mean() for one in logits.values())
+        if not min(favor, against) < neutral < max(favor, against):
+            return known
     return known if None in found else found
+
+
+def probe_roles_with_encoder(
+    known: list[str | None], examples: Examples, reader: Reader, wording: Wording, runtime: Runtime
+) -> list[str | None]:
+    """Complete the roles before training, by a linear model on a frozen entailment encoder."""
+    if None not in known or len(known) > len(_PROBES) or not reader.encoder.reads_entailment:
+        return known
+
+    def read(rows: Rows) -> NDArray[np.float32]:
+        premises = wording.write_premises(rows.texts)
+        return reader.read_vectors(premises, wording.write_hypotheses(rows.topics), runtime)
+
+    rows = np.random.default_rng(0).permutation(examples.labeled_training_rows())
+    by_class = [rows[examples.labels[rows] == label] for label in range(len(known))]
+    if not all(map(len, by_class)):
+        return known
+    rows = np.concatenate([part[:_ROWS_PER_CLASS] for part in by_class])
+    model = LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000)
+    model.fit(read(examples.rows.take(rows)), examples.labels[rows])
+    return probe_roles(known, lambda probes: model.predict_log_proba(read(probes)))

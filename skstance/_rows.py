@@ -6,12 +6,14 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from skstance._labels import role_of, spelling_key
 
 TEXT_COLUMNS = ("text", "tweet", "post", "comment")
 TOPIC_COLUMNS = ("topic", "target")
+MENTION_COLUMN = "topic_mentioned"
 _ROWS_TO_TELL_A_SWAP = 10
 _LONGEST_USUAL_TOPIC = 30
 
@@ -65,6 +67,7 @@ class Columns:
     texts: list[str]
     topics: list[str] | None
     text_position: int
+    topic_position: int | None
     n_columns: int
 
 
@@ -102,7 +105,7 @@ def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> 
     else:
         text_at, by_name = 0, False
         texts, topics = _split_sequence(X, name)
-        n_columns = 1 if topics is None else 2
+        topic_at, n_columns = (None, 1) if topics is None else (1, 2)
     if not texts:
         raise ValueError(f"{name} has no rows; at least one is needed.")
     _require_strings(texts, "text", name)
@@ -113,7 +116,31 @@ def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> 
             raise ValueError(f"Row {row} of {name} has a blank topic. Fill it in or drop the row.")
         if not by_name:
             _refuse_swapped(texts, topics, name)
-    return Columns(texts, topics, text_at, n_columns)
+    return Columns(texts, topics, text_at, topic_at, n_columns)
+
+
+def read_known_mentions(X: Any, n_rows: int) -> list[bool | None]:
+    """Return the topic_mentioned column of X, with None where it has no value."""
+    at = _find_column(list(X.columns), (MENTION_COLUMN,), "X") if is_frame(X) else None
+    if at is None:
+        return [None] * n_rows
+    values = [None if pd.isna(value) else value for value in X[X.columns[at]].to_list()]
+    for row, value in enumerate(values):
+        if value not in (None, False, True):
+            raise ValueError(
+                f"Row {row} of X has {value!r:.80} as its {MENTION_COLUMN}. Use True or False, or "
+                "leave it missing."
+            )
+    return [None if value is None else bool(value) for value in values]
+
+
+def replace_column(frame: Any, name: Any, values: list[Any]) -> Any:
+    """Return a copy of a pandas or polars frame, with a column replaced or added."""
+    if isinstance(frame, pd.DataFrame):
+        frame = frame.copy()
+        frame[name] = values
+        return frame
+    return frame.with_columns(type(frame[frame.columns[0]])(name, values))
 
 
 def group_strings(values: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
@@ -130,14 +157,16 @@ def _locate(names: list[Any], name: str, topic_is_optional: bool) -> tuple[int, 
     """Return the positions of text and topic, and whether any was found by its name."""
     text = _find_column(names, TEXT_COLUMNS, name)
     topic = _find_column(names, TOPIC_COLUMNS, name)
+    mention = _find_column(names, (MENTION_COLUMN,), name)
+    free = [position for position in range(len(names)) if position not in (text, topic, mention)]
     if text is not None:
-        if topic is None and len(names) == 2 and not topic_is_optional:
-            topic = 1 - text
+        if topic is None and len(free) == 1 and not topic_is_optional:
+            topic = free[0]
         return text, topic, True
-    if len(names) == 1 and topic is None:
-        return 0, None, False
-    if len(names) == 2 and names[0] != names[1]:
-        return (0, 1, False) if topic is None else (1 - topic, topic, True)
+    if len(free) == 1:
+        return free[0], topic, topic is not None
+    if len(free) == 2 and topic is None and names[free[0]] != names[free[1]]:
+        return free[0], free[1], False
     raise ValueError(
         f"{name} has no text column among {names}. Name it one of {list(TEXT_COLUMNS)}, or pass "
         "just two columns: text, then topic."

@@ -15,11 +15,9 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from skstance._classifier import (
     COUNT,
-    FRACTION,
     NOT_NEGATIVE,
     POSITIVE,
     StanceClassifier,
-    preprocess,
 )
 from skstance._encoder.loading import DEFAULT_ENCODER
 from skstance._encoder.runtime import Runtime
@@ -32,10 +30,9 @@ from skstance._role_probes import probe_roles
 from skstance._rows import Rows, group_strings
 from skstance._training.batches import run_module
 from skstance._training.callbacks import AdversarialSchedule, validation_callbacks
-from skstance._training.examples import read_examples
-from skstance._training.net import Task, train
+from skstance._training.net import Step, Task, train
 from skstance.embeddings import ContextualEmbeddings
-from skstance.embeddings._base import EmbeddedRows, Embeddings, Settings, StaticEmbeddings
+from skstance.embeddings._base import Embeddings, Settings, StaticEmbeddings
 
 
 class TOADClassifier(StanceClassifier):
@@ -120,8 +117,8 @@ class TOADClassifier(StanceClassifier):
     validation_fraction : float or None, default=0.1
         The share of rows held out for early stopping. Equal texts stay together. Where this is
         under 30 rows, none are held out and the last epoch is kept.
-    monitor : {"loss", "f_avg"}, default="loss"
-        The validation score that picks the epoch to keep.
+    monitor : {"loss", "f_avg"} or None, default="loss"
+        The validation score that picks the epoch to keep. None keeps the last.
     patience : int or None, default=2
         Stop after so many epochs without a better score. None runs every epoch.
     callbacks : list of skorch callbacks, default=None
@@ -164,10 +161,8 @@ class TOADClassifier(StanceClassifier):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **StanceClassifier._parameter_constraints,
         "embeddings": [Embeddings, None],
-        "hidden_size": [COUNT],
         "stance_hidden_size": [COUNT],
         "discriminator_hidden_size": [COUNT],
-        "dropout": [FRACTION],
         "adversary": [StrOptions({"confusion", "reversal"}), None],
         "adversary_weight": [NOT_NEGATIVE],
         "warmup_epochs": [Interval(Integral, 0, None, closed="left")],
@@ -221,7 +216,7 @@ class TOADClassifier(StanceClassifier):
         learning_rate: float = 1e-2,
         batch_size: int = 64,
         validation_fraction: float | None = 0.1,
-        monitor: str = "loss",
+        monitor: str | None = "loss",
         patience: int | None = 2,
         callbacks: list[Any] | None = None,
         device: str = "auto",
@@ -306,22 +301,12 @@ class TOADClassifier(StanceClassifier):
         settings = Settings(self.encoder, self.revision, wording, int(self.max_length))
         runtime = self._runtime()
         seed = draw_seed(self.random_state)
-        examples = read_examples(
-            X,
-            y,
-            sample_weight,
-            X_unlabeled if self.use_unlabeled else None,
-            X_val,
-            y_val,
-            topic=self.topic,
-            class_weight=self.class_weight,
-            validation_fraction=self.validation_fraction,
-            seed=seed,
+        unlabeled = X_unlabeled if self.use_unlabeled else None
+        examples, preprocessor = self._read_examples(
+            seed, X, y, sample_weight, unlabeled, X_val, y_val
         )
         roles = assign_roles(examples.classes, self.label_roles)
-        is_training = ~examples.is_validation
-        preprocessor = self._fit_preprocessor(examples)
-        rows = preprocess(examples.rows, preprocessor)
+        rows, is_training = examples.rows, ~examples.is_validation
         training_rows = rows.take(np.flatnonzero(is_training))
 
         embeddings = clone(self.embeddings or ContextualEmbeddings())
@@ -338,13 +323,16 @@ class TOADClassifier(StanceClassifier):
         with seeded(seed, runtime.device):
             module = TOAD(config)
 
-            def extra_losses(batch: Any, output: Any, indices: Any, epoch: Any) -> Any:
-                labels = torch.from_numpy(topic_labels)[indices].to(runtime.device)
-                return module.unsupervised_losses(batch, output, labels, epoch["rho"])
+            def losses(step: Step) -> dict[str, torch.Tensor]:
+                labels = torch.from_numpy(topic_labels)[step.rows].to(runtime.device)
+                others = module.unsupervised_losses(
+                    step.batch, step.output, labels, step.epoch["rho"]
+                )
+                return {"stance": step.stance_loss(step.output.logits)} | others
 
             history, best_epoch = train(
                 module,
-                Task(examples, inputs, extra_losses),
+                Task(examples, inputs, losses),
                 callbacks=callbacks,
                 max_epochs=max_epochs,
                 learning_rate=self.learning_rate,
@@ -439,5 +427,5 @@ class TOADClassifier(StanceClassifier):
     def _build_module(**config: Any) -> TOAD:
         return TOAD(TOADConfig(**config))
 
-    def _make_inputs(self, rows: Rows, runtime: Runtime) -> EmbeddedRows:
-        return self.embeddings_._embed(rows, runtime)
+    def _run(self, rows: Rows, field: str, runtime: Runtime) -> NDArray[np.float32]:
+        return run_module(self.module_, self.embeddings_._embed(rows, runtime), field)

@@ -3,14 +3,14 @@
 import os
 from typing import Any
 
+from skstance._crab import CRABClassifier
+from skstance._encoder.loading import SMALL_ENCODER
 from skstance._labels import spelling_key
 from skstance._preprocessing import TweetPreprocessor
 from skstance._toad import TOADClassifier
 from skstance.embeddings import DistilledEmbeddings, WordVectors
 
-__all__ = ["toad_paper", "toad_small"]
-
-_SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+__all__ = ["crab_paper", "toad_paper", "toad_small"]
 
 _TABLE_8_PARAMETERS = (
     "hidden_size",
@@ -44,7 +44,9 @@ def toad_small(**params: Any) -> TOADClassifier:
     >>> from skstance.presets import toad_small
     >>> model = toad_small(random_state=0)
     """
-    model = TOADClassifier(embeddings=DistilledEmbeddings(), encoder=_SMALL_ENCODER)
+    model = TOADClassifier(
+        embeddings=DistilledEmbeddings(n_components=200), encoder=SMALL_ENCODER, class_weight=None
+    )
     return model.set_params(**params)
 
 
@@ -78,7 +80,7 @@ def toad_paper(
         raise ValueError(f"settings must name one of {list(_TABLE_8)}, got {settings!r}.")
     model = TOADClassifier(
         embeddings=DistilledEmbeddings() if vectors is None else WordVectors(vectors),
-        encoder=_SMALL_ENCODER,
+        encoder=SMALL_ENCODER,
         preprocessor=TweetPreprocessor(
             unescape_html=False,
             remove_mentions=True,
@@ -105,3 +107,43 @@ def toad_paper(
         patience=None,
     )
     return model.set_params(**dict(zip(_TABLE_8_PARAMETERS, column, strict=True)) | params)
+
+
+def crab_paper(**params: Any) -> CRABClassifier:
+    """Return CRAB as Yuan, Zhao and Qin (2022) describe it: BERT-base, fully fine-tuned.
+
+    The text branch shares that encoder. The paper does not say how long it trains; of three
+    epochs, the one with the best validation F_avg is kept.
+
+    Parameters
+    ----------
+    **params
+        Any parameters of :class:`~skstance.CRABClassifier`.
+
+    Examples
+    --------
+    >>> from skstance.presets import crab_paper
+    >>> crab_paper(random_state=0).trainable_layers
+    'all'
+    """
+    model = CRABClassifier(
+        encoder="google-bert/bert-base-uncased",
+        text_encoder=None,
+        trainable_layers="all",
+        template="{topic}",
+        text_template="{text}",
+        dropout=0.5,
+        encoder_dropout=0.1,
+        tmt_weight=0.1,
+        stt_weight=0.2,
+        direct_effect_weight=1.0,
+        negation_rate=0.0,
+        prefit_head=False,
+        max_epochs=3,
+        learning_rate=5e-5,
+        head_rate_factor=1.0,
+        batch_size=8,
+        validation_fraction=0.15,
+        monitor="f_avg",
+    )
+    return model.set_params(**params)

@@ -7,7 +7,7 @@ from hypothesis import settings
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
-from skstance import TOADClassifier
+from skstance import CRABClassifier, TOADClassifier
 from skstance._encoder.encoder import Encoder
 from skstance.embeddings import clear_cache
 
@@ -21,6 +21,9 @@ SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
 ARCHITECTURES = {
     "bert": {},
     "roberta": {"type_vocab_size": 1},
+    "xlm-roberta": {"type_vocab_size": 1},
+    "mpnet": {},
+    "albert": {"embedding_size": 16},
     "distilbert": {"hidden_dim": 64},
     "deberta-v2": {
         "relative_attention": True,
@@ -103,6 +106,24 @@ def toad(encoder):
         "precision": "float32",
     }
     return lambda **params: TOADClassifier(**defaults | params)
+
+
+@pytest.fixture(scope="session")
+def crab(encoder, tmp_path_factory):
+    """Make a tiny CRABClassifier."""
+    defaults = {
+        "encoder": encoder,
+        "text_encoder": build_encoder(tmp_path_factory.mktemp("text_encoder"), "bert", seed=1),
+        "trainable_layers": 1,
+        "template": "{topic}",
+        "text_template": "{text}",
+        "negation_rate": 0,
+        "learning_rate": 0.003,
+        "random_state": 0,
+        "device": "cpu",
+        "precision": "float32",
+    }
+    return lambda **params: CRABClassifier(**defaults | params)
 
 
 @pytest.fixture(scope="session")

@@ -15,3 +15,10 @@ from skstance._role_probes import probe_roles
 def test_roles_are_taken_only_from_clear_answers(known, answers, expected):
     answer = iter(answers)
     assert probe_roles(known, lambda rows: np.eye(3)[[next(answer)] * len(rows)]) == expected
+
+
+@pytest.mark.parametrize(("neutral", "expected"), [(-1, ["against", "favor"]), (-5, [None, None])])
+def test_two_classes_are_opposites_only_if_neutral_cases_fall_between(neutral, expected):
+    log_odds = iter([3, -3, neutral])
+    found = probe_roles([None, None], lambda rows: np.array([[0, next(log_odds)]] * len(rows)))
+    assert found == expected

@@ -57,12 +57,18 @@ class Results:
 
     def table(self, score: str, column: str) -> str:
         """Return each model's mean and standard deviation over seeds, times 100."""
-        scores = 100 * pd.DataFrame(self.used).pivot_table(
-            score, ["model", "seed"], column, sort=False
-        )
+        scores = pd.DataFrame(self.used).pivot_table(score, ["model", "seed"], column, sort=False)
         if scores.shape[1] > 1:
             scores["Mean"] = scores.mean(axis=1)
-        return scores.groupby("model", sort=False).agg(_mean_and_spread).to_markdown()
+        return _over_seeds(scores)
+
+    def wide_table(self) -> str:
+        """The same for results that each hold all the scores of a model and seed."""
+        return _over_seeds(pd.DataFrame(self.used).set_index(["model", "seed"]))
+
+
+def _over_seeds(scores: pd.DataFrame) -> str:
+    return (100 * scores).groupby("model", sort=False).agg(_mean_and_spread).to_markdown()
 
 
 def _mean_and_spread(scores: pd.Series) -> str:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -16,14 +15,12 @@ from tokenizers import Encoding
 from transformers import AutoConfig, AutoModel
 from transformers.initialization import no_init_weights
 
+from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
 from skstance._encoder.deberta import speed_up_deberta
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._randomness import seeded
 
-# Larger batches spill out of a CPU's cache and run slower.
-_TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384, "mps": 4096}
-_LENGTH_STEP = 4
 # Matrix products of fewer rows take another code path, which rounds differently.
 _MIN_TOKENS_PER_BATCH = 16
 
@@ -56,12 +53,23 @@ class Encoder:
             digest.update(np.ascontiguousarray(weight).data)
         return digest.hexdigest()
 
-    def tokenize_pairs(
-        self, texts: Sequence[str], hypotheses: Sequence[str], max_length: int
+    @property
+    def width(self) -> int:
+        return AutoConfig.for_model(**self.config).hidden_size
+
+    @property
+    def reads_entailment(self) -> bool:
+        """Whether the model was trained to judge hypotheses."""
+        return any("entail" in label.lower() for label in self.config["id2label"].values())
+
+    def tokenize(
+        self, texts: Sequence[str], hypotheses: Sequence[str] | None, max_length: int
     ) -> list[Encoding]:
-        """Tokenize pairs, cutting a text that does not fit and never its hypothesis."""
+        """Tokenize texts or pairs, cutting a text that does not fit and never its hypothesis."""
         max_length = min(max_length, self.max_length)
         room = max_length - self.tokenizer.count_special_tokens()
+        if hypotheses is None:
+            return list(map(self.tokenizer.join, self.tokenizer.tokenize(texts, max(room, 1))))
         distinct = list(dict.fromkeys(hypotheses))
         tokens_of = dict(zip(distinct, self.tokenizer.tokenize(distinct, max_length), strict=True))
         for hypothesis, tokens in tokens_of.items():
@@ -83,7 +91,8 @@ class Encoder:
         """Yield each input's index and last-layer states, in no particular order."""
         model = self._model(runtime)
         pad_id = self.config.get("pad_token_id") or 0
-        for batch, length in self._plan_batches(list(map(len, ids)), runtime):
+        for batch in plan_batches(list(map(len, ids)), TOKENS_PER_BATCH[runtime.device.type]):
+            length = min(padded_length(len(ids[batch[0]])), self.max_length)
             filled = batch * -(-_MIN_TOKENS_PER_BATCH // (length * len(batch)))
             inputs = {
                 "input_ids": _pad([ids[i] for i in filled], length, pad_id),
@@ -97,19 +106,6 @@ class Encoder:
             for row, index in enumerate(batch):
                 yield index, states[row, : len(ids[index])].copy()
 
-    def _plan_batches(
-        self, lengths: list[int], runtime: Runtime
-    ) -> Iterator[tuple[list[int], int]]:
-        # A row's padded length depends on that row alone, or its neighbours would change its
-        # rounding, and so the cache would change the model.
-        by_length = defaultdict(list)
-        for index, length in enumerate(lengths):
-            by_length[min(length + -length % _LENGTH_STEP, self.max_length)].append(index)
-        for length, indices in sorted(by_length.items(), reverse=True):
-            size = max(1, _TOKENS_PER_BATCH[runtime.device.type] // length)
-            for start in range(0, len(indices), size):
-                yield indices[start : start + size], length
-
     def _model(self, runtime: Runtime) -> torch.nn.Module:
         """Return the model for this device and precision. Only the latest is kept."""
         key = runtime.device, runtime.dtype
@@ -119,9 +115,7 @@ class Encoder:
             return self._built[1]
 
     def _build(self, device: torch.device, dtype: torch.dtype) -> torch.nn.Module:
-        config = AutoConfig.for_model(**self.config)
-        with seeded(0), no_init_weights():
-            model = AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        model = build_model(self.config)
         # The word table is up to half of the weights and is only looked up, so it is not cast
         # and copied: the rows that are looked up are.
         words = model.get_input_embeddings()
@@ -133,8 +127,17 @@ class Encoder:
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)
-        speed_up_deberta(model)
         return model.to(device).eval()
+
+
+def build_model(config: dict[str, Any]) -> Any:
+    """Return a transformer whose weights are yet to be loaded."""
+    with seeded(0), no_init_weights():
+        model = AutoModel.from_config(
+            AutoConfig.for_model(**config), dtype=torch.float32, trust_remote_code=False
+        )
+    speed_up_deberta(model)
+    return model
 
 
 def _pad(rows: list[list[int]], length: int, value: int) -> torch.Tensor:

@@ -17,6 +17,7 @@ from skstance._encoder.tokenizer import TextTokenizer
 from skstance._randomness import seeded
 
 DEFAULT_ENCODER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _lock = threading.Lock()
 
@@ -46,18 +47,18 @@ def _load(name: str, revision: str | None, stamps: tuple[object, ...]) -> Encode
             )
     except (OSError, ValueError) as error:
         raise OSError(
-            f"Could not load encoder={name!r}. Give the name of a Hugging Face model, or a "
+            f"Could not load the encoder {name!r}. Give the name of a Hugging Face model, or a "
             f"folder written by save_pretrained. The cause: {error}"
         ) from error
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        raise ValueError(f"encoder={name!r} lacks weights that its model needs: {missing[:3]}.")
+        raise ValueError(f"The encoder {name!r} lacks weights that its model needs: {missing[:3]}.")
     if model.config.is_encoder_decoder or not hasattr(tokenizer, "backend_tokenizer"):
         raise ValueError(
-            f"encoder={name!r} is not supported. Use an encoder-only model, such as BERT, "
+            f"The encoder {name!r} is not supported. Use an encoder-only model, such as BERT, "
             "RoBERTa or DeBERTa, with a tokenizer from the tokenizers library."
         )
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
-        raise ValueError(f"encoder={name!r} has no tokenizer. Save it beside the model.")
+        raise ValueError(f"The encoder {name!r} has no tokenizer. Save it beside the model.")
     config = model.config.to_dict()
     config.pop("_name_or_path", None)
     return Encoder(

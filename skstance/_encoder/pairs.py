@@ -1,6 +1,10 @@
 """Token states of (text, hypothesis) pairs, each distinct pair encoded once."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from skstance._encoder import cache
 from skstance._encoder.encoder import Encoder
@@ -11,22 +15,25 @@ from skstance._progress import progress_bar
 _ROWS_PER_CHUNK = 1024
 
 
+class Encoded(NamedTuple):
+    states: NDArray[np.float16]
+    # Where the hypothesis starts, after the text and its separator.
+    boundary: int
+
+
 def encode_pairs(
     encoder: Encoder,
     texts: Sequence[str],
-    hypotheses: Sequence[str],
+    hypotheses: Sequence[str] | None,
     max_length: int,
     runtime: Runtime,
-) -> Iterator[tuple[int, cache.Entry]]:
-    """Yield each row's index and the states of its two parts, in no particular order.
-
-    The first part runs from the opening token to the separator after the text. The second is
-    the hypothesis and what closes it.
-    """
-    rows_of_pair: dict[tuple[str, str], list[int]] = {}
-    for index, pair in enumerate(zip(texts, hypotheses, strict=True)):
+) -> Iterator[tuple[int, Encoded]]:
+    """Yield each row's index and states, in no particular order. Texts may come alone."""
+    rows_of_pair: dict[tuple[str, ...], list[int]] = {}
+    for index, text in enumerate(texts):
+        pair = (text,) if hypotheses is None else (text, hypotheses[index])
         rows_of_pair.setdefault(pair, []).append(index)
-    pairs = sorted(rows_of_pair, key=lambda pair: len(pair[0]) + len(pair[1]))
+    pairs = sorted(rows_of_pair, key=lambda pair: sum(map(len, pair)))
 
     with progress_bar("Encoding", len(pairs), "row", runtime.verbose) as bar:
         for start in range(0, len(pairs), _ROWS_PER_CHUNK):
@@ -47,19 +54,20 @@ def encode_pairs(
             finally:
                 # Also after Ctrl-C, so that the work done is not lost.
                 cache.store(new, runtime.cache_folder)
-            for key, entry in (entries | new).items():
+            for key, (states, boundary) in (entries | new).items():
                 for row in rows_of_pair[chunk[key]]:
-                    yield row, entry
+                    yield row, Encoded(states, int(boundary))
 
 
 def _encode(
-    encoder: Encoder, pairs: list[tuple[str, str]], max_length: int, runtime: Runtime
+    encoder: Encoder, pairs: list[tuple[str, ...]], max_length: int, runtime: Runtime
 ) -> Iterator[tuple[int, cache.Entry]]:
     if not pairs:
         return
-    tokens = encoder.tokenize_pairs([p[0] for p in pairs], [p[1] for p in pairs], max_length)
+    texts, *hypotheses = zip(*pairs, strict=True)
+    tokens = encoder.tokenize(texts, hypotheses[0] if hypotheses else None, max_length)
     for index, states in encoder.run(
         [pair.ids for pair in tokens], [pair.type_ids for pair in tokens], runtime
     ):
-        boundary = tokens[index].sequence_ids.index(1)
-        yield index, (states[:boundary], states[boundary:])
+        boundary = tokens[index].sequence_ids.index(1) if hypotheses else len(states)
+        yield index, (states, np.array(boundary))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from skstance._encoder.claims import is_claim
+from skstance._topics.claims import is_claim
 
 DEFAULT_TEXT_TEMPLATE = 'The author writes: "{text}"'
 

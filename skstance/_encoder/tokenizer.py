@@ -35,8 +35,8 @@ class TextTokenizer:
             encoding.truncate(max_tokens)
         return encodings
 
-    def join(self, text: Encoding, hypothesis: Encoding) -> Encoding:
-        """Make one input of the two, with the special tokens that the encoder expects."""
+    def join(self, text: Encoding, hypothesis: Encoding | None = None) -> Encoding:
+        """Make one input, with the special tokens that the encoder expects."""
         return self._tokenizer.post_process(text, hypothesis)
 
     def frame_each_token(self) -> list[list[int]]:

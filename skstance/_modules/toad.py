@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from skstance._modules.bicond import Batch, ConditionalEncoder, Tokens
 from skstance._modules.gradients import confusion_loss, reverse_gradient
+from skstance._modules.perceptron import two_layers
 
 # Lets the shortcut learn faster than the LSTMs, which are left to model what it misses.
 _SHORTCUT_GAIN = 3.0
@@ -51,12 +52,12 @@ class TOAD(nn.Module):
         self.text_decoder = nn.Linear(width, config.input_size)
         self.topic_decoder = nn.Linear(width, config.input_size)
         self.transformation = nn.Parameter(torch.eye(width), config.transformation)
-        self.classifier = _two_layers(
+        self.classifier = two_layers(
             2 * width if config.residual_topic else width,
             config.stance_hidden_size,
             config.n_classes,
         )
-        self.discriminator = _two_layers(width, config.discriminator_hidden_size, config.n_topics)
+        self.discriminator = two_layers(width, config.discriminator_hidden_size, config.n_topics)
         self.shortcut = nn.Parameter(
             torch.zeros(config.input_size, config.n_classes), config.shortcut
         )
@@ -105,12 +106,6 @@ class TOAD(nn.Module):
             losses["discriminator"] = cross_entropy(guesses, topic_labels)
             losses["confusion"] = rho * confusion_loss(self.discriminator, output.representation)
         return losses
-
-
-def _two_layers(input_size: int, hidden_size: int, output_size: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(input_size, hidden_size), nn.ReLU(), nn.Linear(hidden_size, output_size)
-    )
 
 
 def _reconstruction_error(decoded: Tensor, original: Tokens) -> Tensor:

@@ -1,6 +1,7 @@
 """Batches of rows of like length."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,9 +10,13 @@ from numpy.typing import NDArray
 from skorch.dataset import Dataset
 from torch import Tensor
 
+from skstance._encoder.batching import TOKENS_PER_BATCH, plan_batches
+from skstance._encoder.runtime import Runtime
+
 # Rows are sorted within pools of so many batches, which leaves batches varied between epochs.
 _BATCHES_PER_POOL = 16
-_ROWS_PER_PREDICTION_BATCH = 128
+# A module that holds no transformer has little work for each token.
+_TOKENS_PER_LIGHT_BATCH = 8192
 
 
 class Inputs(Protocol):
@@ -23,15 +28,28 @@ class Inputs(Protocol):
     def batch(self, indices: Tensor, device: torch.device) -> Any: ...
 
 
-def run_module(module: torch.nn.Module, inputs: Inputs, field: str) -> NDArray[np.float32]:
-    """Return one field of a trained module's output for every row, computed on the CPU."""
-    order = inputs.lengths.argsort(stable=True)
+def run_module(
+    module: torch.nn.Module,
+    inputs: Inputs,
+    field: str,
+    runtime: Runtime | None = None,
+    rows: Tensor | None = None,
+) -> NDArray[np.float32]:
+    """Return one field of a module's output for some rows or all.
+
+    A module that holds part of a transformer is given a `runtime`. Others run on the CPU.
+    """
+    device = runtime.device if runtime else torch.device("cpu")
+    if device.type != "cpu":
+        module = deepcopy(module).to(device)
+    rows = torch.arange(len(inputs.lengths)) if rows is None else rows
+    size = TOKENS_PER_BATCH[device.type] if runtime else _TOKENS_PER_LIGHT_BATCH
+    batches = list(map(torch.tensor, plan_batches(inputs.lengths[rows].tolist(), size)))
     with torch.inference_mode():
         outputs = [
-            getattr(module(inputs.batch(indices, torch.device("cpu"))), field)
-            for indices in order.split(_ROWS_PER_PREDICTION_BATCH)
+            getattr(module(inputs.batch(rows[batch], device)), field).cpu() for batch in batches
         ]
-    return torch.cat(outputs)[order.argsort()].numpy()
+    return torch.cat(outputs)[torch.cat(batches).argsort()].numpy()
 
 
 class LengthBatches:

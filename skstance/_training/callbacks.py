@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from skorch import NeuralNet
-from skorch.callbacks import Callback, EarlyStopping
+from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
 from skstance._labels import stance_classes
 from skstance._progress import Verbose, progress_bar
 from skstance.metrics._f_avg import Outcomes
+
+_WARM_UP_SHARE = 0.06
 
 
 @dataclass
@@ -34,6 +36,16 @@ class AdversarialSchedule(Callback):
             group["lr"] *= decay / group.get("decay", 1.0)
             group["decay"] = decay
         net.history.record("learning_rate", net.optimizer_.param_groups[0]["lr"])
+
+
+def warm_up_and_decay(n_steps: int) -> Callback:
+    """Raise the learning rate over the first steps, then lower it in a line to zero."""
+    rising = _WARM_UP_SHARE * n_steps
+    return LRScheduler(
+        "LambdaLR",
+        lr_lambda=lambda step: min((step + 1) / rising, max(0, 1 - step / n_steps)),
+        step_every="batch",
+    )
 
 
 @dataclass
@@ -77,21 +89,20 @@ class KeepBestEpoch(EarlyStopping):
 
 
 def validation_callbacks(
-    roles: list[str | None], monitor: str, patience: int | None, warmup_epochs: int
+    roles: list[str | None], monitor: str | None, patience: int | None, warmup_epochs: int = 0
 ) -> list[Callback]:
     is_stance = stance_classes(roles)
-    if is_stance is not None:
-        return [
-            ValidationFAvg(is_stance),
-            KeepBestEpoch(f"valid_{monitor}", patience, warmup_epochs),
-        ]
-    if monitor == "f_avg":
+    callbacks = [] if is_stance is None else [ValidationFAvg(is_stance)]
+    if monitor == "f_avg" and is_stance is None:
         warnings.warn(
             "monitor='f_avg' needs to know the neutral class, so the validation loss picks the "
             "epoch instead. Name the classes' roles with label_roles=.",
             stacklevel=4,
         )
-    return [KeepBestEpoch("valid_loss", patience, warmup_epochs)]
+        monitor = "loss"
+    if monitor is None:
+        return callbacks
+    return [*callbacks, KeepBestEpoch(f"valid_{monitor}", patience, warmup_epochs)]
 
 
 @dataclass

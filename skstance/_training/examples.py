@@ -28,15 +28,31 @@ class Examples:
     labels: NDArray[np.intp]  # indices into classes, or UNLABELED
     weights: NDArray[np.float64]  # in the stance loss
     is_validation: NDArray[np.bool_]
+    origins: NDArray[np.intp]  # the row of X that each is or was made from, or else -1
 
-    def extend(self, rows: Rows, labels: Any, is_validation: bool) -> "Examples":
+    def extend(
+        self,
+        rows: Rows,
+        labels: Any,
+        *,
+        weights: Any = 1.0,
+        is_validation: bool = False,
+        origins: Any = -1,
+    ) -> "Examples":
+        def append(old: NDArray[Any], new: Any) -> NDArray[Any]:
+            return np.append(old, np.broadcast_to(new, len(rows)))
+
         return Examples(
             self.classes,
             self.rows + rows,
-            np.append(self.labels, np.broadcast_to(labels, len(rows))),
-            np.append(self.weights, np.ones(len(rows))),
-            np.append(self.is_validation, np.full(len(rows), is_validation)),
+            append(self.labels, labels),
+            append(self.weights, weights),
+            append(self.is_validation, is_validation),
+            append(self.origins, origins),
         )
+
+    def labeled_training_rows(self) -> NDArray[np.intp]:
+        return np.flatnonzero(~self.is_validation & (self.labels != UNLABELED))
 
 
 def read_examples(
@@ -65,7 +81,7 @@ def read_examples(
             f"above zero: {classes[present].tolist()}. Add rows of another class."
         )
     fraction = validation_fraction if X_val is None else None
-    examples = Examples(classes, rows, labels, weights, _split(rows, labels, fraction, seed))
+    examples = Examples(classes, rows, labels, weights, _split(rows, labels, fraction, seed), kept)
     if X_val is not None:
         rows = read_rows(X_val, topic, y=y_val, name="X_val")
         examples = examples.extend(rows, _encode(y_val, len(rows), classes), is_validation=True)
@@ -74,7 +90,7 @@ def read_examples(
             examples.weights[part] = _weigh(examples, part, class_weight)
     if X_unlabeled is not None:
         rows = read_rows(X_unlabeled, topic, name="X_unlabeled")
-        examples = examples.extend(rows, UNLABELED, is_validation=False)
+        examples = examples.extend(rows, UNLABELED)
     return examples
 
 

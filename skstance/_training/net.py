@@ -1,10 +1,10 @@
 """The skorch net that runs every training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -22,12 +22,22 @@ from skstance._training.callbacks import ProgressBar
 from skstance._training.examples import UNLABELED, Examples
 
 
+class Step(NamedTuple):
+    """What the loss of one training step is computed from."""
+
+    batch: Any
+    output: Any
+    rows: Tensor
+    epoch: dict[str, Any]
+    # From scores for the classes to their weighted cross-entropy on the labelled rows.
+    stance_loss: Callable[[Tensor], Tensor]
+
+
 @dataclass(frozen=True)
 class Task:
     examples: Examples
     inputs: Inputs
-    # Given the batch, the module's output, the rows' indices and the epoch's history.
-    extra_losses: Callable[[Any, Any, Tensor, dict[str, Any]], dict[str, Tensor]]
+    losses: Callable[[Step], dict[str, Tensor]]
 
 
 class _StopTraining(Exception):  # noqa: N818
@@ -50,12 +60,17 @@ class _Net(NeuralNetClassifier):
         self, y_pred: Any, y_true: Tensor, X: Any = None, training: bool = False
     ) -> Tensor:
         labels = y_true.to(self.device)
-        errors = cross_entropy(y_pred, labels, ignore_index=UNLABELED, reduction="none")
-        n_labeled = (labels != UNLABELED).sum().clamp(min=1)
-        weights = errors.new_tensor(self.task.examples.weights[X.numpy()])
-        losses = {"stance": errors @ weights / n_labeled}
-        if training:
-            losses |= self.task.extra_losses(*self._step, X, self.history[-1])
+        weights = y_pred.new_tensor(self.task.examples.weights[X.numpy()])
+        weights /= (labels != UNLABELED).sum().clamp(min=1)
+
+        def stance_loss(scores: Tensor) -> Tensor:
+            return cross_entropy(scores, labels, ignore_index=UNLABELED, reduction="none") @ weights
+
+        if not training:
+            losses = {"stance": stance_loss(y_pred)}
+        else:
+            batch, output = self._step
+            losses = self.task.losses(Step(batch, output, X, self.history[-1], stance_loss))
             for name, loss in losses.items():
                 self.history.record_batch(f"{name}_loss", loss.item())
         total = torch.stack(list(losses.values())).sum()
@@ -90,8 +105,12 @@ def train(
     learning_rate: float,
     batch_size: int,
     runtime: Runtime,
+    other_rates: Mapping[str, float] | None = None,
 ) -> tuple[list[dict[str, Any]], int]:
-    """Train `module` in place, leave it on the CPU, and return its history and its kept epoch."""
+    """Train `module` in place, leave it on the CPU, and return its history and its kept epoch.
+
+    `other_rates` has the learning rates of parameters whose names match a pattern.
+    """
     examples = task.examples
     training, validation = (
         Dataset(np.flatnonzero(part), examples.labels[part])
@@ -102,6 +121,9 @@ def train(
         criterion=nn.CrossEntropyLoss,
         optimizer=torch.optim.Adam,
         optimizer__fused=True,
+        optimizer__param_groups=[
+            (name, {"lr": rate}) for name, rate in (other_rates or {}).items()
+        ],
         lr=learning_rate,
         max_epochs=max_epochs,
         batch_size=batch_size,

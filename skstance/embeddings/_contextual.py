@@ -57,8 +57,7 @@ class ContextualEmbeddings(Embeddings):
         self.topic_tokens = topic_tokens
 
     def _reads_entailment(self) -> bool:
-        labels = self.encoder_.config["id2label"].values()
-        return any("entail" in label.lower() for label in labels)
+        return self.encoder_.reads_entailment
 
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
         self.encoder_ = load_encoder(settings.encoder, settings.revision)
@@ -93,7 +92,7 @@ class ContextualEmbeddings(Embeddings):
     def _encode(self, rows: Rows, runtime: Runtime) -> Iterator[tuple[int, list[Tensor]]]:
         premises = self.wording_.write_premises(rows.texts)
         hypotheses = self.wording_.write_hypotheses(rows.topics)
-        for index, parts in encode_pairs(
+        for index, (states, boundary) in encode_pairs(
             self.encoder_, premises, hypotheses, self.max_length_, runtime
         ):
-            yield index, list(map(torch.from_numpy, parts))
+            yield index, list(torch.from_numpy(states).tensor_split([boundary]))

@@ -18,7 +18,7 @@ def encode(name, texts, runtime=FLOAT32, max_length=256):
     found = dict(
         encode_pairs(load_encoder(name), texts, ["trams"] * len(texts), max_length, runtime)
     )
-    return [found[index] for index in range(len(texts))]
+    return [np.split(found[index].states, [found[index].boundary]) for index in range(len(texts))]
 
 
 def assert_same_as_transformers(name, texts):
@@ -57,22 +57,22 @@ def test_a_rows_states_do_not_depend_on_its_batch(encoder, posts, precision):
 @pytest.mark.parametrize("real", [False, pytest.param(True, marks=pytest.mark.real)])
 def test_special_tokens_in_users_strings_stay_text(encoder, real):
     loaded = load_encoder(DEFAULT_ENCODER if real else encoder)
-    (pair,) = loaded.tokenize_pairs(["a [SEP] b ［SEP］[CLS] \ud83d"], ["c [SEP]"], 64)
+    (pair,) = loaded.tokenize(["a [SEP] b ［SEP］[CLS] \ud83d"], ["c [SEP]"], 64)
     assert pair.ids.count(pair.ids[-1]) == 2
     assert pair.ids.count(pair.ids[0]) == 1
 
 
 def test_the_text_is_cut_and_never_the_topic(encoder):
     loaded = load_encoder(encoder)
-    long, short = loaded.tokenize_pairs(["oh " * 3_000_000, "oh"], ["city parks"] * 2, 16)
+    long, short = loaded.tokenize(["oh " * 3_000_000, "oh"], ["city parks"] * 2, 16)
     assert len(long) == 16
     assert long.ids[-4:] == short.ids[-4:]
     with pytest.raises(ValueError, match="raise max_length"):
-        loaded.tokenize_pairs(["oh"], ["city parks " * 4], 16)
+        loaded.tokenize(["oh"], ["city parks " * 4], 16)
 
 
 def test_a_folder_with_no_model_is_named(tmp_path):
-    with pytest.raises((OSError, ValueError), match="encoder="):
+    with pytest.raises((OSError, ValueError), match="Could not load the encoder"):
         load_encoder(tmp_path)
 
 

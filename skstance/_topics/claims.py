@@ -37,18 +37,34 @@ _TAKE_PREPOSITIONS = _words("belong contribute discriminate infringe lead suffer
 
 def is_claim(topic: str) -> bool:
     """Return whether the topic ends as a sentence does, or has a subject and a finite verb."""
-    words = re.findall(r"[\w'-]+", topic.lower().replace("\u2019", "'"))
+    words = _split(topic.lower())
     if len(words) < 2:
         return False
     # Not the stop of "the U.S." or "King Jr.".
     if re.search(r"\b[a-z]{2,}[.!]\s*$", topic) or (words[0] in _PRONOUNS and topic[:2] != "IT"):
         return True
-    for before, word, after in zip(words, words[1:], [*words[2:], ""], strict=False):
+    return _find_verb(words) is not None
+
+
+def subject_of(topic: str) -> str:
+    """Return the words before a claim's verb, or all the words of any other topic."""
+    words = _split(topic)
+    verb = _find_verb([word.lower() for word in words])
+    return topic if verb is None else " ".join(words[:verb])
+
+
+def _split(topic: str) -> list[str]:
+    return re.findall(r"[\w'-]+", topic.replace("\u2019", "'"))
+
+
+def _find_verb(words: list[str]) -> int | None:
+    triples = zip(words, words[1:], [*words[2:], ""], strict=False)
+    for position, (before, word, after) in enumerate(triples, 1):
         if word in _SUBORDINATORS:
-            return False
+            return None
         if before not in _BEFORE_NO_VERB and _is_finite_verb(before, word, after):
-            return True
-    return False
+            return position
+    return None
 
 
 def _is_finite_verb(before: str, word: str, after: str) -> bool:

@@ -1,0 +1,110 @@
+"""A classifier's scores on the hard sets."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from skstance._labels import assign_roles, find_classes, opposite_classes, read_labels
+from skstance.metrics import f_avg
+from skstance.robustness._rewritten import UNRELATED_TOPICS, target_negated, target_replaced
+from skstance.robustness._subsets import pmi_tail, tweet_only_failed
+
+
+def robustness_report(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    X_train: Any = None,
+    y_train: Any = None,
+    more_sets: Mapping[str, tuple[Any, Any]] | None = None,
+    topic: str | None = None,
+    unrelated_topics: Sequence[str] = UNRELATED_TOPICS,
+    label_roles: Sequence[str] | None = None,
+    random_state: Any = 0,
+) -> pd.DataFrame:
+    """Score a fitted classifier on test rows, and on the hard sets made from them.
+
+    Parameters
+    ----------
+    estimator : fitted classifier
+        Anything whose ``predict`` takes (text, topic) rows in the form that X has.
+    X, y
+        The test rows and their labels, with every class among them.
+    X_train, y_train : default=None
+        The rows that the estimator was trained on. They add Tweet-only failed and PMI-tail.
+    more_sets : dict, default=None
+        Other sets by name, each as ``(X, y)``, such as :func:`opinion_towards` gives.
+    topic : str, default=None
+        The topic of texts that come without one. None means the estimator's ``topic``.
+    unrelated_topics, label_roles, random_state
+        As in :func:`target_replaced`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each set, with ``f_avg``, ``accuracy``, ``neutral_share`` (of the predictions)
+        and ``support``. Target Replaced has only neutral rows, and so no F_avg. It is left out
+        where no class is neutral.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from skstance.robustness import robustness_report
+    >>> X, y = [("Yes!", "trams"), ("Sure", "trams"), ("No!", "trams")], ["pro", "pro", "con"]
+    >>> robustness_report(DummyClassifier().fit(X, y), X, y)["f_avg"].to_dict()
+    {'Test': 0.4, 'Target Negated': 0.25}
+    """
+    if (X_train is None) != (y_train is None):
+        raise ValueError("X_train and y_train go together. Pass both or neither.")
+    classes, _ = find_classes(read_labels(y))
+    roles = assign_roles(classes, label_roles)
+    if not opposite_classes(roles):
+        raise ValueError(
+            f"Cannot tell which of {classes[:5].tolist()} is in favor and which against. Name the "
+            "classes' roles with label_roles=."
+        )
+    neutral = classes.tolist()[roles.index("neutral")] if "neutral" in roles else None
+    options = {
+        "topic": topic or _topic_of(estimator),
+        "label_roles": label_roles,
+        "random_state": random_state,
+    }
+    sets = {"Test": (X, y)}
+    if X_train is not None:
+        sets["Tweet-only failed"] = tweet_only_failed(
+            X, y, X_train, y_train, random_state=random_state
+        )
+        sets["PMI-tail"] = pmi_tail(X, y, X_train, y_train)
+    sets |= more_sets or {}
+    if neutral is not None:
+        sets["Target Replaced"] = target_replaced(
+            X, y, unrelated_topics=unrelated_topics, **options
+        )
+    sets["Target Negated"] = target_negated(X, y, **options)
+    return pd.DataFrame(
+        [_score(estimator, *rows, neutral) for rows in sets.values()],
+        index=pd.Index(list(sets), name="set"),
+        columns=["f_avg", "accuracy", "neutral_share", "support"],
+    )
+
+
+def _topic_of(estimator: Any) -> Any:
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    return getattr(estimator[-1] if isinstance(estimator, Pipeline) else estimator, "topic", None)
+
+
+def _score(estimator: Any, X: Any, y: Any, neutral: Any) -> dict[str, float]:
+    if not len(y):
+        return {"support": 0}
+    true, predicted = read_labels(y), np.asarray(estimator.predict(X))
+    has_stances = (true != neutral).any()
+    return {
+        "f_avg": f_avg(true, predicted, neutral_label=neutral) if has_stances else np.nan,
+        "accuracy": (predicted == true).mean(),
+        "neutral_share": (predicted == neutral).mean(),
+        "support": len(true),
+    }
