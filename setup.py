@@ -39,7 +39,7 @@ setup(
         "tokenizers>=0.22",
         "torch>=2.6",
         "tqdm>=4.66",
-        "transformers>=5.0",
+        "transformers>=5.4",
     ],
     extras_require={
         "benchmarks": ["tabulate>=0.9"],

@@ -45,7 +45,13 @@ def toad_small(**params: Any) -> TOADClassifier:
     >>> model = toad_small(random_state=0)
     """
     model = TOADClassifier(
-        embeddings=DistilledEmbeddings(n_components=200), encoder=SMALL_ENCODER, class_weight=None
+        embeddings=DistilledEmbeddings(n_components=200),
+        encoder=SMALL_ENCODER,
+        beta=0.25,
+        text_reconstruction_weight=0.05,
+        topic_reconstruction_weight=0.05,
+        class_weight=None,
+        learning_rate=3e-3,
     )
     return model.set_params(**params)
 

@@ -96,7 +96,7 @@ class CRAB(nn.Module):
     def __init__(self, config: CRABConfig) -> None:
         super().__init__()
         self.config, width = config, config.hidden_size
-        self.top = config.top and TopLayers(config.top)
+        self.top = TopLayers(config.top) if config.top else None
         self.text_layer = nn.Sequential(
             nn.Dropout(config.dropout),
             nn.Linear(config.text_size or config.pair_size, width),
