@@ -31,9 +31,6 @@ def score_model(name: str, seed: int, cache: Path) -> dict[str, float]:
     X_train, y_train = fetch_semeval2016(subset="train", return_X_y=True)
     X, y = fetch_semeval2016(subset="test", return_X_y=True)
     model = MODELS[name](random_state=seed, memory=cache).fit(X_train, y_train)
-    print(
-        [(e["valid_f_avg"], e["valid_loss"], e["dur"]) for e in model.history_], model.temperature_
-    )
     more_sets = {"Opinion Towards": opinion_towards(), "Trump": donald_trump()}
     report = robustness_report(model, X, y, X_train=X_train, y_train=y_train, more_sets=more_sets)
     scores = report["f_avg"].fillna(report["neutral_share"]).to_dict()
