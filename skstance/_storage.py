@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from skstance._randomness import seeded
+from skstance._reproducibility import seeded
 
 FORMAT_VERSION = 1
 

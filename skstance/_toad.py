@@ -25,7 +25,7 @@ from skstance._encoder.templates import DEFAULT_TEXT_TEMPLATE, Wording
 from skstance._labels import assign_roles, stance_classes
 from skstance._modules.toad import TOAD, TOADConfig
 from skstance._progress import Verbose
-from skstance._randomness import draw_seed, seeded
+from skstance._reproducibility import draw_seed, seeded
 from skstance._role_probes import probe_roles
 from skstance._rows import Rows, group_strings
 from skstance._training.batches import run_module

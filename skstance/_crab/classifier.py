@@ -27,7 +27,7 @@ from skstance._labelers import STTLabeler, TMTLabeler
 from skstance._labels import assign_roles, opposite_classes, stance_classes
 from skstance._modules.crab import CRAB, CRABConfig
 from skstance._progress import Verbose
-from skstance._randomness import draw_seed, seeded
+from skstance._reproducibility import draw_seed, seeded
 from skstance._role_probes import probe_roles_with_encoder
 from skstance._rows import Rows
 from skstance._training.augmentation import add_reworded_rows

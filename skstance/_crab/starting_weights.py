@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy
 from skstance._crab.inputs import CRABInputs
 from skstance._encoder.runtime import Runtime
 from skstance._modules.crab import CRAB
+from skstance._reproducibility import on_one_thread
 from skstance._training.batches import run_module
 from skstance._training.examples import Examples
 
@@ -55,5 +56,6 @@ def start_combined_branch(
         loss.backward()
         return loss
 
-    optimizer.step(objective)
+    with on_one_thread():
+        optimizer.step(objective)
     optimizer.zero_grad()

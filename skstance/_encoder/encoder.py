@@ -19,7 +19,7 @@ from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_bat
 from skstance._encoder.deberta import speed_up_deberta
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
-from skstance._randomness import seeded
+from skstance._reproducibility import seeded
 
 # Matrix products of fewer rows take another code path, which rounds differently.
 _MIN_TOKENS_PER_BATCH = 16
@@ -130,11 +130,11 @@ class Encoder:
         return model.to(device).eval()
 
 
-def build_model(config: dict[str, Any]) -> Any:
+def build_model(config: dict[str, Any], **options: Any) -> Any:
     """Return a transformer whose weights are yet to be loaded."""
     with seeded(0), no_init_weights():
         model = AutoModel.from_config(
-            AutoConfig.for_model(**config), dtype=torch.float32, trust_remote_code=False
+            AutoConfig.for_model(**config), dtype=torch.float32, trust_remote_code=False, **options
         )
     speed_up_deberta(model)
     return model

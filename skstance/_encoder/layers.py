@@ -1,6 +1,7 @@
 """Cutting an encoder in two, so that its lower layers run once and its top ones are trained."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig
 
 from skstance._encoder.encoder import Encoder, build_model
+from skstance._reproducibility import SameGradientsOnAnyThreads
 
 # Their layers are all alike, and nothing but the embeddings comes before or after them.
 SPLITTABLE = ("bert", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
@@ -57,7 +59,8 @@ class TopLayers(nn.Module):
     def __init__(self, config: TopConfig) -> None:
         super().__init__()
         self.config = config
-        self.model = build_model(config.model)
+        # Not the fused attention, in which the softmax cannot be replaced.
+        self.model = build_model(config.model, attn_implementation="eager")
         if not config.is_whole:
             self.model.embeddings = _GivenStates()
             for name, parameter in self.model.named_parameters():
@@ -78,7 +81,10 @@ class TopLayers(nn.Module):
             inputs = {"input_ids": tokens[..., 0], "token_type_ids": tokens[..., 1]}
         else:
             inputs = {"input_ids": tokens[..., 0]}
-        with torch.autocast(tokens.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+        with (
+            torch.autocast(tokens.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16),
+            SameGradientsOnAnyThreads() if self.training else nullcontext(),
+        ):
             output = self.model(**inputs, attention_mask=mask.long())
         return output.last_hidden_state[:, 0].float()
 

@@ -14,7 +14,7 @@ from transformers.utils import cached_file, logging
 
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.tokenizer import TextTokenizer
-from skstance._randomness import seeded
+from skstance._reproducibility import seeded
 
 DEFAULT_ENCODER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -66,7 +66,8 @@ class TOAD(nn.Module):
         # (a) Topic-oriented document encoder
         text_states, topic_states, topic = self.encoder(*batch)
         scores = (text_states * topic[:, None]).sum(-1) / topic.shape[-1] ** 0.5
-        attention = scores.masked_fill(~batch.texts.mask, -torch.inf).softmax(-1)
+        # Not softmax, whose gradient rounds differently with each count of threads.
+        attention = scores.masked_fill(~batch.texts.mask, -torch.inf).log_softmax(-1).exp()
         document = (attention[:, :, None] * text_states).sum(1)
         # (b) Topic-invariant transformation
         representation = document @ self.transformation.T

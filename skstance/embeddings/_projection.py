@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from skstance._reproducibility import on_one_thread
+
 # About the spread of GloVe's values, for which TOAD's tanh reconstruction was designed.
 _SPREAD = 0.5
 
@@ -12,7 +14,9 @@ def fit_projection(states: Tensor, n_components: int, weights: Tensor) -> tuple[
     shares = (weights / weights.sum())[:, None]
     mean = (shares * states).sum(0)
     scaled = (states - mean).mul_(shares.sqrt())
-    variances, axes = torch.linalg.eigh((scaled.T @ scaled).double())
+    covariance = scaled.T @ scaled
+    with on_one_thread():
+        variances, axes = torch.linalg.eigh(covariance.double())
     variances, axes = variances.flip(0)[:n_components], axes.flip(1)[:, :n_components]
     # An eigenvector's sign is arbitrary, and may differ between linear algebra libraries.
     axes = axes * axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()
