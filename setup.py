@@ -27,10 +27,13 @@ setup(
     # `tox -e lowest` runs the tests on exactly these versions.
     install_requires=[
         "cachetools>=5.3",
+        "chardet>=7.1",
         "joblib>=1.4",
         "numpy>=1.26",
         "pandas>=2.2",
         "pooch>=1.8",
+        "pyarrow>=16",
+        "python-calamine>=0.3",
         "regex>=2024.4.16",
         "scikit-learn>=1.6",
         "scipy>=1.12",
@@ -43,6 +46,6 @@ setup(
     ],
     extras_require={
         "benchmarks": ["tabulate>=0.9"],
-        "test": ["hypothesis>=6.100", "polars>=1.20", "pyarrow>=16", "pytest>=8"],
+        "test": ["hypothesis>=6.100", "openpyxl>=3.1", "polars>=1.20", "pytest>=8"],
     },
 )

@@ -19,10 +19,11 @@ from sklearn.utils.validation import check_is_fitted
 from skorch.history import History
 
 from skstance._encoder.runtime import Runtime
+from skstance._modules.packing import pack_module, unpack_module
 from skstance._preprocessing import TweetPreprocessor
 from skstance._progress import progress_bar
-from skstance._rows import Rows, read_columns, read_rows
-from skstance._storage import FormatStamp, pack_module, unpack_module
+from skstance._rows import Rows, read_columns, read_rows, refuse_topics_as_texts
+from skstance._storage import Stored
 from skstance._training.examples import Examples, read_examples
 
 COUNT = Interval(Integral, 1, None, closed="left")
@@ -33,8 +34,8 @@ FRACTION = Interval(Real, 0, 1, closed="left")
 _ROWS_PER_CHUNK = 4096
 
 
-class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A subclass's `fit` sets `classes_`, `preprocessor_`, `module_` and `_history`."""
+class StanceClassifier(Stored, ClassifierMixin, BaseEstimator, ABC):
+    """A subclass's `fit` sets `classes_`, `topics_`, `preprocessor_`, `module_` and `_history`."""
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "encoder": [str, os.PathLike],
@@ -92,7 +93,8 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Return one field of the module's output for every row."""
         check_is_fitted(self)
         self._validate_params()
-        rows, runtime = read_rows(X, self.topic), self._runtime()
+        rows, runtime = self._read_rows(X), self._runtime(cpu_will_do=True)
+        refuse_topics_as_texts(rows, self.topics_)
         chunks = []
         verbose = len(rows) > _ROWS_PER_CHUNK and self.verbose
         with progress_bar("Predicting", len(rows), "row", verbose) as bar:
@@ -108,14 +110,17 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
             )
         return result
 
-    def _runtime(self) -> Runtime:
-        return Runtime.resolve(self.device, self.precision, self.memory, self.verbose)
+    def _runtime(self, cpu_will_do: bool = False) -> Runtime:
+        return Runtime.resolve(self.device, self.precision, self.memory, self.verbose, cpu_will_do)
+
+    def _read_rows(self, X: Any, y: Any = None, name: str = "X") -> Rows:
+        return read_rows(X, self.topic, y=y, name=name)
 
     def _read_examples(self, seed: int, *fit_arguments: Any) -> tuple[Examples, Any]:
         """Return the preprocessed rows of a fit, and the fitted preprocessor."""
         examples = read_examples(
             *fit_arguments,
-            topic=self.topic,
+            read_rows=self._read_rows,
             class_weight=self.class_weight,
             validation_fraction=self.validation_fraction,
             seed=seed,
@@ -137,14 +142,13 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {"_format": FormatStamp(), **vars(self)}
+        state = super().__getstate__()
         if "module_" in state:
             state["module_"] = pack_module(self.module_)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        del self._format
+        super().__setstate__(state)
         if "module_" in state:
             self.module_ = unpack_module(state["module_"], self._build_module)
 

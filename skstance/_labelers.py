@@ -15,11 +15,13 @@ from skstance._labels import assign_roles, find_classes, read_labels, spelling_k
 from skstance._row_transformer import RowTransformer
 from skstance._rows import (
     MENTION_COLUMN,
+    Rows,
     is_frame,
     read_known_mentions,
     read_rows,
     replace_column,
 )
+from skstance._storage import Stored
 from skstance._topics.mentions import MentionFinder
 
 _MOST_WORDS_IN_A_USUAL_LABEL = 2
@@ -63,10 +65,10 @@ class TMTLabeler(RowTransformer):
     def transform(self, X: Any) -> Any:
         """Return a copy of X with the ``topic_mentioned`` column."""
         X = self._prepare(X)
-        mentions = self._find_mentions(X).tolist()
+        rows = read_rows(X, self.topic)
+        mentions = find_mentions(X, rows, self._read_aliases()).tolist()
         if not is_frame(X):
-            rows = read_rows(X, self.topic)
-            X = pd.DataFrame({"text": rows.texts, "topic": rows.topics})
+            X = pd.DataFrame({"text": rows.texts, "topic": rows.topics}, dtype=object)
         return replace_column(X, _name_of_mentions(X.columns), mentions)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -75,20 +77,6 @@ class TMTLabeler(RowTransformer):
         if len(names) == 1 and not self._fitted_on_frame:
             names.append("topic")
         return np.array(list(dict.fromkeys([*names, _name_of_mentions(names)])), dtype=object)
-
-    def _find_mentions(self, X: Any) -> NDArray[np.bool_]:
-        rows, aliases = read_rows(X, self.topic), self._read_aliases()
-        finders = {
-            topic: MentionFinder(topic, aliases.get(spelling_key(topic), ()))
-            for topic in set(rows.topics)
-        }
-        triples = zip(rows.texts, rows.topics, read_known_mentions(X, len(rows)), strict=True)
-        return np.array(
-            [
-                finders[topic].is_in(text) if known is None else known
-                for text, topic, known in triples
-            ]
-        )
 
     def _read_aliases(self) -> dict[str, list[str]]:
         aliases: dict[str, list[str]] = {}
@@ -102,11 +90,23 @@ class TMTLabeler(RowTransformer):
         return aliases
 
 
+def find_mentions(X: Any, rows: Rows, aliases: Mapping[str, list[str]]) -> NDArray[np.bool_]:
+    """Return whether each row of X mentions its topic: as X says, or else by matching."""
+    finders = {
+        topic: MentionFinder(topic, aliases.get(spelling_key(topic), ()))
+        for topic in set(rows.topics)
+    }
+    triples = zip(rows.texts, rows.topics, read_known_mentions(X, len(rows)), strict=True)
+    return np.array(
+        [finders[topic].is_in(text) if known is None else known for text, topic, known in triples]
+    )
+
+
 def _name_of_mentions(names: Any) -> Any:
     return next((n for n in names if spelling_key(str(n)) == MENTION_COLUMN), MENTION_COLUMN)
 
 
-class STTLabeler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class STTLabeler(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn stance labels into 1 where there is a stance, and 0 for the neutral class.
 
     Like :class:`sklearn.preprocessing.LabelBinarizer`, it transforms ``y``, and so is no step

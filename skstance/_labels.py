@@ -1,5 +1,6 @@
 """Reading y, and telling which class is in favor, against or neutral."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,8 +24,8 @@ _ROLE_OF_NAME = {
 
 
 def spelling_key(name: str) -> str:
-    """Return what is left of a name when case and spacing are ignored."""
-    return " ".join(name.casefold().split())
+    """Return what is left of a name when case, spacing and Unicode form are ignored."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def role_of(label: Any) -> str | None:

@@ -10,9 +10,10 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from skstance._rows import is_frame, read_columns, unwrap
+from skstance._storage import Stored
 
 
-class RowTransformer(TransformerMixin, BaseEstimator):
+class RowTransformer(Stored, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check X and note its columns. Nothing is learned, so ``transform`` works without."""
         self._validate_params()

@@ -90,6 +90,9 @@ def read_rows(X: Any, topic: str | None = None, *, y: Any = None, name: str = "X
             )
         return Rows(columns.texts, [topic] * len(columns.texts))
     _refuse_labels_as_topics(columns.topics, y, name)
+    if y is not None:
+        # Whatever its columns are called: no labelled data looks like this.
+        _refuse_swapped(columns.texts, columns.topics, name)
     return Rows(columns.texts, columns.topics)
 
 
@@ -138,7 +141,11 @@ def replace_column(frame: Any, name: Any, values: list[Any]) -> Any:
     """Return a copy of a pandas or polars frame, with a column replaced or added."""
     if isinstance(frame, pd.DataFrame):
         frame = frame.copy()
-        frame[name] = values
+        try:
+            frame[name] = values
+        except UnicodeEncodeError:
+            # pandas' string type cannot hold the half of an emoji that a cut post may end in.
+            frame[name] = pd.Series(values, frame.index, dtype=object)
         return frame
     return frame.with_columns(type(frame[frame.columns[0]])(name, values))
 
@@ -219,8 +226,21 @@ def _refuse_swapped(texts: list[str], topics: list[str], name: str) -> None:
         and median(map(len, topics)) > max(_LONGEST_USUAL_TOPIC, 2 * median(map(len, texts)))
     ):
         raise ValueError(
-            f"{name} looks like (topic, text) rows: its first column is short and repeats. Put "
-            "the text first, or pass a data frame with columns named 'text' and 'topic'."
+            f"{name} looks like (topic, text) rows: its texts are short and repeat. Put the text "
+            "first or, in a data frame, in the column named 'text'."
+        )
+
+
+def refuse_topics_as_texts(rows: Rows, known_topics: list[str]) -> None:
+    """Tell swapped rows, however few, by the topics that a model was trained on."""
+    known = set(known_topics)
+    if all(
+        text in known and topic not in known and len(topic) > 2 * len(text)
+        for text, topic in zip(rows.texts, rows.topics, strict=True)
+    ):
+        raise ValueError(
+            f"X looks like (topic, text) rows: its text {rows.texts[0]!r} is a training topic. Put "
+            "the text first or, in a data frame, in the column named 'text'."
         )
 
 

@@ -1,12 +1,10 @@
-"""What makes a pickled estimator plain data."""
+"""The format of pickled estimators.
 
-from collections.abc import Callable
-from dataclasses import asdict
+Pickles name classes, functions and attributes. A change to those needs a new version and a
+migration in `Stored.__setstate__`; the models in tests/stored show when.
+"""
+
 from typing import Any
-
-import torch
-
-from skstance._reproducibility import seeded
 
 FORMAT_VERSION = 1
 
@@ -21,7 +19,7 @@ def check_format(version: int) -> int:
     return version
 
 
-class FormatStamp:
+class _FormatStamp:
     """Placed first in a pickle, it is checked before anything else is rebuilt."""
 
     def __init__(self) -> None:
@@ -31,13 +29,12 @@ class FormatStamp:
         return check_format, (self.version,)
 
 
-def pack_module(module: Any) -> dict[str, Any]:
-    weights = {name: weight.cpu().numpy() for name, weight in module.state_dict().items()}
-    return {"config": asdict(module.config), "weights": weights}
+class Stored:
+    """Stamps an estimator's pickle with our format, in place of scikit-learn's version."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_format": _FormatStamp(), **vars(self)}
 
-def unpack_module(packed: dict[str, Any], build: Callable[..., torch.nn.Module]) -> torch.nn.Module:
-    with seeded(0):
-        module = build(**packed["config"])
-    module.load_state_dict({name: torch.tensor(array) for name, array in packed["weights"].items()})
-    return module.eval()
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        del vars(self)["_format"]

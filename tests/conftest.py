@@ -36,6 +36,12 @@ ARCHITECTURES = {
 }
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--store-models", action="store_true", help="add the models that tests/stored lacks"
+    )
+
+
 def build_encoder(folder, architecture="deberta-v2", seed=0):
     words = [*" ".join(TOPICS).split(), *FILLERS, *(cue for cues in CUES.values() for cue in cues)]
     letters = "abcdefghijklmnopqrstuvwxyz"

@@ -1,22 +1,18 @@
 import math
-import random
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn import config_context
-from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_validate
 from sklearn.pipeline import Pipeline
-from skorch.callbacks import Callback, EarlyStopping, EpochScoring, LRScheduler
+from skorch.callbacks import EarlyStopping, EpochScoring, LRScheduler
 
 from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled
-from skstance.embeddings import ContextualEmbeddings, clear_cache
+from skstance.embeddings import ContextualEmbeddings
 from skstance.metrics import f_avg_scorer
 
 
@@ -45,50 +41,6 @@ def test_a_topic_for_every_row(toad, posts):
     model = toad().fit(X, posts[1] * 6)
     assert len(model.topics_) > 1500
     assert model.score(X, posts[1] * 6) > 0.9
-
-
-@pytest.mark.parametrize("codes", [[0, 1, 2], [3, 5, 7], [-1, 0, 1]])
-def test_labels_and_their_codes_give_the_same_model(toad, posts, codes):
-    X, y = posts
-    code_of = dict(zip(sorted(set(y)), codes, strict=True))
-    named, coded = toad().fit(X, y), toad().fit(X, [code_of[label] for label in y])
-    np.testing.assert_array_equal(coded.predict_proba(X), named.predict_proba(X))
-    assert coded.predict(X).tolist() == [code_of[label] for label in named.predict(X)]
-
-
-def test_the_seed_decides_the_model_and_global_state_is_left_alone(toad, posts):
-    def global_state():
-        return random.getstate(), str(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
-
-    X, y = posts
-    before = global_state()
-    clear_cache()
-    cold, warm, other = (toad(random_state=s).fit(X, y).predict_proba(X) for s in (0, 0, None))
-    np.testing.assert_array_equal(cold, warm)
-    assert not np.allclose(cold, other)
-    assert global_state() == before
-
-
-@given(st.lists(st.text(), min_size=1, max_size=6))
-def test_any_text_gets_probabilities_that_do_not_depend_on_its_batch(fitted, texts):
-    rows = [(text, "{0} [SEP] {topic}") for text in texts]
-    together = fitted.predict_proba(rows)
-    clear_cache()
-    np.testing.assert_allclose(fitted.predict_proba(rows[-1:]), together[-1:], atol=1e-5)
-    assert np.isfinite(together).all()
-
-
-def test_long_inputs_are_predicted_in_order(fitted, posts):
-    X = posts[0]
-    expected = np.tile(fitted.predict_proba(X), (13, 1))
-    np.testing.assert_allclose(fitted.predict_proba(X * 13), expected, atol=1e-5)
-
-
-def test_rows_of_weight_zero_are_as_if_absent(toad, posts):
-    X, y = posts
-    weighted = toad().fit(X, y, sample_weight=[1] * 300 + [0] * 60)
-    expected = toad().fit(X[:300], y[:300]).predict_proba(X)
-    np.testing.assert_array_equal(weighted.predict_proba(X), expected)
 
 
 def test_weights_shift_the_probabilities(toad, posts):
@@ -225,47 +177,17 @@ def test_skorch_callbacks_work_and_are_not_changed(toad, posts):
     assert stop.misses_ == 0
 
 
-class PressCtrlC(Callback):
-    def on_epoch_end(self, net, **kwargs):
-        raise KeyboardInterrupt
-
-
-def test_ctrl_c_raises_and_leaves_no_model(toad, posts):
-    model = toad(callbacks=[PressCtrlC()])
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(*posts)
-    with pytest.raises(NotFittedError):
-        model.predict(posts[0])
-
-
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"device": "tpu"}, "device='tpu' is not available"),
         ({"adversary": "strong"}, "'adversary' parameter"),
         ({"template": "I like it"}, "{topic}"),
         ({"embeddings": ContextualEmbeddings(n_components=0)}, "'n_components' parameter"),
-        ({"learning_rate": 1e30}, "loss became"),
     ],
 )
 def test_bad_parameters_are_named(toad, posts, params, message):
     with pytest.raises(ValueError, match=message):
         toad(**params).fit(*posts)
-
-
-def test_one_class_is_refused(toad, posts):
-    with pytest.raises(ValueError, match="at least two classes"):
-        toad().fit(posts[0], ["FAVOR"] * 360)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_a_model_trained_on_cuda_predicts_on_the_cpu(toad, posts):
-    model = toad(device="cuda", max_epochs=8).fit(*posts)
-    on_gpu = model.predict_proba(posts[0])
-    assert model.score(*posts) > 0.9
-    np.testing.assert_allclose(
-        model.set_params(device="cpu").predict_proba(posts[0]), on_gpu, atol=0.01
-    )
 
 
 def test_neutral_weight_scales_the_neutral_odds_alone(toad, posts):

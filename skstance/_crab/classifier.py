@@ -23,7 +23,7 @@ from skstance._encoder.loading import DEFAULT_ENCODER, SMALL_ENCODER, load_encod
 from skstance._encoder.reader import Reader, divide_encoder
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.templates import DEFAULT_TEXT_TEMPLATE, Wording
-from skstance._labelers import STTLabeler, TMTLabeler
+from skstance._labelers import STTLabeler, find_mentions
 from skstance._labels import assign_roles, opposite_classes, stance_classes
 from skstance._modules.crab import CRAB, CRABConfig
 from skstance._progress import Verbose
@@ -269,7 +269,7 @@ class CRABClassifier(StanceClassifier):
         runtime, seed = self._runtime(), draw_seed(self.random_state)
         examples, preprocessor = self._read_examples(seed, X, y, sample_weight, None, X_val, y_val)
         roles = assign_roles(examples.classes, self.label_roles)
-        mentions = TMTLabeler(topic=self.topic)._find_mentions(X)
+        mentions = find_mentions(X, self._read_rows(X), aliases={})
 
         encoder = load_encoder(self.encoder, self.revision)
         pair_reader, top = divide_encoder(encoder, self.trainable_layers, max_length)

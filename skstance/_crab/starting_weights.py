@@ -15,6 +15,7 @@ from skstance._training.batches import run_module
 from skstance._training.examples import Examples
 
 _MAX_ROWS = 8192
+_MIN_SCALE = 0.1
 
 
 def start_topic_branch(module: CRAB, inputs: CRABInputs, examples: Examples) -> None:
@@ -43,7 +44,8 @@ def start_combined_branch(
 
     branch, offsets = module.combined_branch, module.topic_branch.detach()[ids]
     branch.center.copy_(pairs.mean(0))
-    branch.scale.copy_(pairs.var(0).sum().sqrt().clamp(min=1e-6))
+    # The floor is for rows that are all alike, whose differences are only rounding.
+    branch.scale.copy_(pairs.var(0).sum().sqrt().clamp(min=_MIN_SCALE * pairs.mean(0).norm()))
     optimizer = torch.optim.LBFGS(
         branch.parameters(), max_iter=100, history_size=10, line_search_fn="strong_wolfe"
     )

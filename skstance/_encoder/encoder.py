@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -19,12 +20,14 @@ from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_bat
 from skstance._encoder.deberta import speed_up_deberta
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
+from skstance._encoder.weights import Weight
 from skstance._reproducibility import seeded
 
 # Matrix products of fewer rows take another code path, which rounds differently.
 _MIN_TOKENS_PER_BATCH = 16
 
 _lock = threading.Lock()
+_built_models: WeakValueDictionary[object, torch.nn.Module] = WeakValueDictionary()
 
 
 @dataclass(eq=False, repr=False)
@@ -32,7 +35,7 @@ class Encoder:
     """Everything needed to rebuild a transformer, with no file and no network."""
 
     config: dict[str, Any]
-    weights: dict[str, NDArray[Any]]
+    weights: dict[str, Weight]
     tokenizer: TextTokenizer
     max_length: int
     uses_token_types: bool
@@ -50,7 +53,7 @@ class Encoder:
         digest = hashlib.sha256(json.dumps(self.config, sort_keys=True, default=str).encode())
         digest.update(self.tokenizer.definition.encode())
         for weight in self.weights.values():
-            digest.update(np.ascontiguousarray(weight).data)
+            digest.update(weight.digest)
         return digest.hexdigest()
 
     @property
@@ -107,12 +110,13 @@ class Encoder:
                 yield index, states[row, : len(ids[index])].copy()
 
     def _model(self, runtime: Runtime) -> torch.nn.Module:
-        """Return the model for this device and precision. Only the latest is kept."""
-        key = runtime.device, runtime.dtype
+        """Return the model for this device and precision, which equal encoders share."""
+        key = self.fingerprint, runtime.device, runtime.dtype
         with _lock:
-            if vars(self).get("_built", (None,))[0] != key:
-                self._built = key, self._build(*key)
-            return self._built[1]
+            model = _built_models.get(key) or self._build(runtime.device, runtime.dtype)
+            # Each encoder keeps alive the one that it used last.
+            self._built = _built_models[key] = model
+        return model
 
     def _build(self, device: torch.device, dtype: torch.dtype) -> torch.nn.Module:
         model = build_model(self.config)
@@ -122,8 +126,7 @@ class Encoder:
         words.register_forward_hook(lambda module, inputs, output: output.to(dtype))
         weights = {}
         for name, parameter in model.state_dict(keep_vars=True).items():
-            # torch wants writable arrays, and joblib can load read-only ones.
-            weight = torch.from_numpy(np.require(self.weights[name], requirements="W"))
+            weight = torch.from_numpy(self.weights[name].array)
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)

@@ -70,8 +70,12 @@ class TopLayers(nn.Module):
                 layer.p = config.dropout
 
     def load_pretrained(self, encoder: Encoder) -> None:
-        names = self.model.state_dict()
-        self.model.load_state_dict({name: torch.tensor(encoder.weights[name]) for name in names})
+        self.model.load_state_dict(
+            {
+                name: torch.from_numpy(encoder.weights[name].array)
+                for name in self.model.state_dict()
+            }
+        )
 
     def forward(self, tokens: Tensor, mask: Tensor, dtype: torch.dtype) -> Tensor:
         """Return the last state of each row's opening token."""

@@ -13,7 +13,8 @@ from transformers import AutoModel, AutoTokenizer
 from transformers.utils import cached_file, logging
 
 from skstance._encoder.encoder import Encoder
-from skstance._encoder.tokenizer import TextTokenizer
+from skstance._encoder.tokenizer import share_tokenizer
+from skstance._encoder.weights import Weight, share_weight
 from skstance._reproducibility import seeded
 
 DEFAULT_ENCODER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
@@ -63,17 +64,18 @@ def _load(name: str, revision: str | None, stamps: tuple[object, ...]) -> Encode
     config.pop("_name_or_path", None)
     return Encoder(
         config=config,
-        weights={key: _portable(value).numpy() for key, value in model.state_dict().items()},
-        tokenizer=TextTokenizer(tokenizer.backend_tokenizer.to_str()),
+        weights={key: _as_weight(value) for key, value in model.state_dict().items()},
+        tokenizer=share_tokenizer(tokenizer.backend_tokenizer.to_str()),
         max_length=min(tokenizer.model_max_length, _count_positions(model)),
         uses_token_types="token_type_ids" in tokenizer.model_input_names,
         revision=commit,
     )
 
 
-def _portable(tensor: torch.Tensor) -> torch.Tensor:
+def _as_weight(tensor: torch.Tensor) -> Weight:
     """Copy out of the memory-mapped file, which may be overwritten, to a type numpy has."""
-    return tensor.float() if tensor.dtype == torch.bfloat16 else tensor.clone()
+    copy = tensor.float() if tensor.dtype == torch.bfloat16 else tensor.clone()
+    return share_weight(copy.numpy())
 
 
 def _count_positions(model: torch.nn.Module) -> int:

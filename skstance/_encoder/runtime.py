@@ -1,6 +1,7 @@
 """Where and how a model runs, as opposed to what it has learned."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -25,8 +26,10 @@ class Runtime:
         precision: str = "auto",
         memory: str | os.PathLike[str] | Memory | None = None,
         verbose: Verbose = "auto",
+        cpu_will_do: bool = False,
     ) -> Self:
-        chosen = _choose_device(device)
+        """`cpu_will_do` is for a fitted model, which may have left its GPU behind."""
+        chosen = _choose_device(device, cpu_will_do)
         if precision == "auto":
             precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"
         folder = memory.location if isinstance(memory, Memory) else memory
@@ -38,7 +41,7 @@ class Runtime:
         )
 
 
-def _choose_device(name: str) -> torch.device:
+def _choose_device(name: str, cpu_will_do: bool) -> torch.device:
     counts = {
         "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
         "mps": int(torch.backends.mps.is_available()),
@@ -47,6 +50,9 @@ def _choose_device(name: str) -> torch.device:
     present = [kind for kind, count in counts.items() if count]
     numbered = [f"{kind}:{index}" for kind in present for index in range(counts[kind])]
     if name != "auto" and name not in present + numbered:
+        if cpu_will_do and name.partition(":")[0] in counts:
+            warnings.warn(f"device={name!r} is not available here; using the CPU.", stacklevel=6)
+            return torch.device("cpu")
         raise ValueError(f"device={name!r} is not available here. Use 'auto' or one of {present}.")
     return torch.device(present[0] if name == "auto" else name)
 

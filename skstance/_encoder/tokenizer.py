@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 from tokenizers import Encoding, Tokenizer
 
@@ -25,7 +26,7 @@ class TextTokenizer:
         self._special = re.compile("|".join(specials) or "(?!)")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.definition,)
+        return share_tokenizer, (self.definition,)
 
     def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Encoding]:
         """Return the first tokens of each text, with no special token among them."""
@@ -61,3 +62,11 @@ class TextTokenizer:
             lambda match: f"{match[0][0]} {match[0][1:]}", unicodedata.normalize("NFKC", text)
         )
         return spaced if count else text
+
+
+_in_use: WeakValueDictionary[str, TextTokenizer] = WeakValueDictionary()
+
+
+def share_tokenizer(definition: str) -> TextTokenizer:
+    """Return the process's one tokenizer of this definition, so that a pickle holds it once."""
+    return _in_use.get(definition) or _in_use.setdefault(definition, TextTokenizer(definition))

@@ -1,5 +1,6 @@
 """From the arguments of `fit` to checked, split and weighted rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import _check_sample_weight
 
 from skstance._labels import find_classes, read_labels
-from skstance._rows import Rows, group_strings, read_rows
+from skstance._rows import Rows, group_strings
 
 UNLABELED = -1
 # A smaller validation set picks epochs by chance, and its rows are better spent on training.
@@ -63,14 +64,14 @@ def read_examples(
     X_val: Any,
     y_val: Any,
     *,
-    topic: str | None,
+    read_rows: Callable[..., Rows],
     class_weight: Any,
     validation_fraction: float | None,
     seed: int,
 ) -> Examples:
     if (X_val is None) != (y_val is None):
         raise ValueError("X_val and y_val go together. Pass both or neither.")
-    rows = read_rows(X, topic, y=y)
+    rows = read_rows(X, y=y)
     classes, labels = find_classes(read_labels(y, n_rows=len(rows)))
     weights = _check_sample_weight(sample_weight, labels, dtype=float, ensure_non_negative=True)
     kept = np.flatnonzero(weights)
@@ -83,13 +84,13 @@ def read_examples(
     fraction = validation_fraction if X_val is None else None
     examples = Examples(classes, rows, labels, weights, _split(rows, labels, fraction, seed), kept)
     if X_val is not None:
-        rows = read_rows(X_val, topic, y=y_val, name="X_val")
+        rows = read_rows(X_val, y=y_val, name="X_val")
         examples = examples.extend(rows, _encode(y_val, len(rows), classes), is_validation=True)
     for part in map(np.flatnonzero, (~examples.is_validation, examples.is_validation)):
         if len(part):
             examples.weights[part] = _weigh(examples, part, class_weight)
     if X_unlabeled is not None:
-        rows = read_rows(X_unlabeled, topic, name="X_unlabeled")
+        rows = read_rows(X_unlabeled, name="X_unlabeled")
         examples = examples.extend(rows, UNLABELED)
     return examples
 

@@ -152,14 +152,15 @@ def train(
         net.fit_loop(training, training.y)
     net.notify("on_train_end", X=training, y=training.y)
     module.cpu().eval().zero_grad()
-    # The net is a cycle of references, and would hold the rows until the next collection.
-    del net.task, net._step
     restored = [
         callback.best_epoch_
         for _, callback in net.callbacks_
         if isinstance(callback, EarlyStopping) and callback.load_best
     ]
-    return [_summarize(epoch) for epoch in net.history], [len(net.history), *restored][-1]
+    history = [_summarize(epoch) for epoch in net.history]
+    # The net is a cycle of references, and would hold its memory until the next collection.
+    vars(net).clear()
+    return history, [len(history), *restored][-1]
 
 
 def _summarize(epoch: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from skstance._encoder.runtime import Runtime
 from skstance._encoder.templates import Wording
 from skstance._modules.bicond import Batch, Tokens
 from skstance._rows import Rows
+from skstance._storage import Stored
 
 
 class Settings(NamedTuple):
@@ -72,7 +73,7 @@ class EmbeddedRows:
         )
 
 
-class Embeddings(BaseEstimator, ABC):
+class Embeddings(Stored, BaseEstimator, ABC):
     """Users set its parameters; the estimator clones it and calls these methods."""
 
     def _reads_entailment(self) -> bool:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from skstance._rows import read_rows
 from skstance._topics.rewording import reword
 from skstance._training.augmentation import add_reworded_rows
 from skstance._training.examples import read_examples
@@ -10,7 +11,11 @@ ROLES = ["against", "favor", "neutral"]
 
 def augment(X, y, validation_fraction=None):
     weights = np.arange(1, len(X) + 1)
-    options = {"topic": None, "class_weight": None, "validation_fraction": validation_fraction}
+    options = {
+        "read_rows": read_rows,
+        "class_weight": None,
+        "validation_fraction": validation_fraction,
+    }
     examples = read_examples(X, y, weights, None, None, None, seed=0, **options)
     return add_reworded_rows(examples, ROLES, 0.6)
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from skstance._rows import read_rows
 from skstance._training.examples import read_examples
 
 
 def read(X, y, sample_weight=None, X_val=None, y_val=None, **options):
-    defaults = {"topic": None, "class_weight": None, "validation_fraction": 0.2, "seed": 0}
+    defaults = {"read_rows": read_rows, "class_weight": None, "validation_fraction": 0.2, "seed": 0}
     return read_examples(X, y, sample_weight, None, X_val, y_val, **defaults | options)
 
 

@@ -1,0 +1,33 @@
+"""Pretrained weights that exist once in a process, and so once in a pickle.
+
+joblib writes an array again wherever it occurs, but any other object only once. Sharing by contents
+also joins the copies that come back from parallel workers, and an encoder with its own lower half.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Weight:
+    array: NDArray[Any]
+    digest: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return share_weight, (self.array,)
+
+
+_in_use: WeakValueDictionary[bytes, Weight] = WeakValueDictionary()
+
+
+def share_weight(array: NDArray[Any]) -> Weight:
+    # A read-only array is copied: it may map a file that changes, and torch wants to write.
+    array = np.require(array, requirements="CWE")
+    digest = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
+    digest.update(array.data)
+    return _in_use.setdefault(digest.digest(), Weight(array, digest.digest()))

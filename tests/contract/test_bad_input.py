@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from skstance import LeaveOneTopicOut
+
+ODD_TEXTS = [
+    "",
+    " \n\t",
+    "https://example.org/a",
+    "😀🇪🇸",
+    "電車が好き",
+    "أحب الترام",
+    "\x00\u200b\ud83d",
+    "{} {text} {topic} {0.__class__} %s",
+    "[SEP] [CLS] </s> <mask>",
+]
+
+
+def test_odd_texts_and_topics_work(make, rows):
+    topics = ["trams", "{topic} {text}", "[SEP]", "😀", "電車"]
+    X = [(text, topic) for text in ODD_TEXTS for topic in topics]
+    model = make().fit(X + rows[0][:5], rows[1][:50])
+    np.testing.assert_allclose(model.predict_proba(X).sum(1), 1)
+
+
+def test_texts_that_are_all_empty_work(make_main):
+    X = [("", "trams")] * 10
+    model = make_main().fit(X, ["FAVOR", "AGAINST"] * 5)
+    np.testing.assert_allclose(model.predict_proba(X), 0.5, atol=0.2)
+
+
+def test_ten_rows_and_a_class_of_one_work(make, rows):
+    X = rows[0][:10]
+    model = make().fit(X, ["FAVOR"] * 5 + ["AGAINST"] * 4 + ["NONE"])
+    assert model.classes_.tolist() == ["AGAINST", "FAVOR", "NONE"]
+    np.testing.assert_allclose(model.predict_proba(X).sum(1), 1)
+
+
+def test_a_huge_text_is_cut_and_its_topic_is_not(make, rows):
+    start = "i love it " * 1000
+    huge = start + "hate " * 2_000_000
+    model = make().fit([*rows[0], (huge, "trams")], [*rows[1], "FAVOR"])
+    cut, short, other = model.predict_proba([(huge, "trams"), (start, "trams"), (huge, "drones")])
+    np.testing.assert_allclose(cut, short, atol=1e-6)
+    assert not np.allclose(cut, other, rtol=1e-5, atol=0)
+
+
+def with_row_7(values, value):
+    return [*values[:7], value, *values[8:]]
+
+
+def as_frame(pairs):
+    return pd.DataFrame(pairs, columns=["text", "topic"])
+
+
+def swap(pairs):
+    return [(topic, f"{text}, as I have said many times") for text, topic in pairs]
+
+
+BAD_X = {
+    "Row 7 .* as its text.* Fill in or drop": lambda X: with_row_7(X, (None, "trams")),
+    "Row 7 .* as its topic.* Fill in or drop": lambda X: as_frame(with_row_7(X, ("oh", np.nan))),
+    "Row 7 .* blank topic.* Fill it in": lambda X: with_row_7(X, ("oh", " ")),
+    "no topics.* topic=": lambda X: [text for text, _ in X],
+    r"\(topic, text\) rows.* text first": swap,
+    r"\(topic, text\) rows.* named 'text'": lambda X: as_frame(swap(X)),
+}
+
+
+@pytest.mark.parametrize(("message", "spoil"), BAD_X.items())
+def test_bad_rows_are_named(make, model, rows, message, spoil):
+    X, y = rows
+    with pytest.raises(ValueError, match=message):
+        make().fit(spoil(X), y)
+    with pytest.raises(ValueError, match=message):
+        model.predict(spoil(X))
+
+
+def test_one_swapped_row_is_told_by_the_training_topics(model):
+    with pytest.raises(ValueError, match="'trams' is a training topic"):
+        model.predict([("trams", "we really love them")])
+    assert model.predict([("trams", "trams"), ("trams", "drones")]).shape == (2,)
+
+
+@pytest.mark.parametrize(
+    ("message", "spoil"),
+    [
+        ("Row 7 of y has no label.* Drop the row", lambda y: with_row_7(y, None)),
+        ("Row 7 of y has no label", lambda y: pd.Series(with_row_7(y, None), dtype="category")),
+        ("differ only in case or spaces.* one way", lambda y: with_row_7(y, "favor ")),
+        ("at least two classes.* Add rows", lambda y: ["FAVOR"] * len(y)),
+        ("119 labels for 120 rows", lambda y: y[1:]),
+    ],
+)
+def test_bad_labels_are_named(make_main, rows, message, spoil):
+    with pytest.raises(ValueError, match=message):
+        make_main().fit(rows[0], spoil(rows[1]))
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"encoder": "no/such/folder"}, "Could not load the encoder 'no/such/folder'. Give"),
+        ({"device": "tpu"}, "device='tpu' is not available.* Use 'auto'"),
+        ({"device": "cuda:99"}, "device='cuda:99' is not available"),
+        ({"precision": "half"}, "'precision' parameter.* must be"),
+        ({"learning_rate": 1e30}, "loss became .* Lower learning_rate"),
+    ],
+)
+def test_bad_parameters_are_named(make_main, rows, params, message):
+    with pytest.raises((OSError, ValueError), match=message):
+        make_main(**params).fit(*rows)
+
+
+def test_topics_that_differ_in_case_or_spaces_are_one(make, model, rows):
+    X = [(text, f" {topic.upper()}" if n % 2 else topic) for n, (text, topic) in enumerate(rows[0])]
+    assert len(make().fit(X, rows[1]).topics_) == len(model.topics_) == 3
+    assert LeaveOneTopicOut().get_n_splits(X) == 3

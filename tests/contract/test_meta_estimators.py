@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import config_context
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.model_selection import (
+    GridSearchCV,
+    HalvingGridSearchCV,
+    cross_val_predict,
+    cross_validate,
+    learning_curve,
+)
+from sklearn.pipeline import make_pipeline
+
+from skstance import LeaveOneTopicOut, TMTLabeler, TweetPreprocessor
+from skstance.metrics import f_avg_scorer
+
+# The first setting learns next to nothing.
+GRID = {"learning_rate": [1e-7, 0.005]}
+
+
+@pytest.fixture(autouse=True, params=["routing off", "routing on"])
+def routing(request):
+    with config_context(enable_metadata_routing=request.param == "routing on"):
+        yield request.param == "routing on"
+
+
+@pytest.fixture
+def classifier(make_main):
+    model = make_main(max_epochs=4, batch_size=16, label_roles=["against", "favor", "neutral"])
+    return model.set_params(prefit_head=False) if hasattr(model, "prefit_head") else model
+
+
+@pytest.fixture
+def data(posts):
+    order = np.random.default_rng(0).permutation(len(posts[0]))[:180]
+    X = pd.DataFrame(posts[0], columns=["Tweet", "Target"]).iloc[order]
+    return X, pd.Series(posts[1]).iloc[order]
+
+
+def test_a_pipeline_passes_sample_weights_on(classifier, data, routing):
+    X, y = data
+    weights = np.where(y == "NONE", 5.0, 1.0)
+    expected = classifier.fit(X, y, sample_weight=weights).predict_proba(X)
+    if routing:
+        classifier.set_fit_request(sample_weight=True)
+    pipeline = make_pipeline(TMTLabeler(), TweetPreprocessor(), classifier)
+    prefix = "" if routing else f"{pipeline.steps[-1][0]}__"
+    pipeline.fit(X, y, **{f"{prefix}sample_weight": weights})
+    np.testing.assert_array_equal(pipeline.predict_proba(X), expected)
+
+
+def test_a_grid_search_nested_in_cross_validation(classifier, data):
+    options = {"cv": LeaveOneTopicOut(), "scoring": f_avg_scorer, "error_score": "raise"}
+    search = GridSearchCV(classifier, GRID, **options)
+    folds = cross_validate(search, *data, return_estimator=True, **options)
+    assert [one.best_params_ for one in folds["estimator"]] == [{"learning_rate": 0.005}] * 3
+    assert folds["test_score"].mean() > 0.5
+
+
+@pytest.mark.parametrize("resource", ["n_samples", "max_epochs"])
+def test_a_halving_search(classifier, data, resource):
+    limits = {"min_resources": 2, "max_resources": 4} if resource == "max_epochs" else {}
+    search = HalvingGridSearchCV(
+        classifier, GRID, factor=2, resource=resource, cv=2, random_state=0, **limits
+    )
+    search.set_params(scoring=f_avg_scorer, error_score="raise").fit(*data)
+    assert search.n_iterations_ == 2
+    assert search.best_params_["learning_rate"] == 0.005
+
+
+def test_out_of_fold_probabilities_agree_with_the_predictions(classifier, data):
+    predicted, probabilities = (
+        cross_val_predict(classifier, *data, cv=LeaveOneTopicOut(), method=method)
+        for method in ("predict", "predict_proba")
+    )
+    np.testing.assert_array_equal(np.unique(data[1])[probabilities.argmax(1)], predicted)
+
+
+def test_a_learning_curve_rises(classifier, data):
+    *_, scores = learning_curve(
+        classifier, *data, train_sizes=[20, 90], cv=2, scoring=f_avg_scorer, error_score="raise"
+    )
+    assert scores[0].mean() < scores[1].mean()
+
+
+@pytest.mark.parametrize("ensemble", [True, False])
+def test_calibration(classifier, data, ensemble):
+    model = CalibratedClassifierCV(classifier, cv=LeaveOneTopicOut(), ensemble=ensemble)
+    assert model.fit(*data).score(*data) > 0.8
+
+
+def test_a_vote_is_the_mean_of_its_members(classifier, crab, data):
+    X, y = data
+    members = [("one", classifier), ("other", crab(label_roles=classifier.label_roles))]
+    vote = VotingClassifier(members, voting="soft").fit(X, y)
+    expected = np.mean([member.fit(X, y).predict_proba(X) for _, member in members], axis=0)
+    np.testing.assert_allclose(vote.predict_proba(X), expected)
+    assert (vote.set_params(voting="hard").predict(X) == y).mean() > 0.8
+
+
+def test_stacking(classifier, toad, data):
+    members = [("one", classifier), ("other", toad())]
+    assert StackingClassifier(members, cv=LeaveOneTopicOut()).fit(*data).score(*data) > 0.8

@@ -1,0 +1,93 @@
+import inspect
+from importlib import import_module
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import estimator_checks as checks
+from sklearn.utils.validation import validate_data
+
+import skstance
+from skstance._rows import Rows
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*label_roles")
+
+WORDS = ["hate", "awful", "today", "maybe", "well", "oh", "great", "love"]
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": (
+        "A repeated row changes the batches, and a weight does not."
+    ),
+    "check_methods_subset_invariance": (
+        "It allows 1e-7, which is within float32's rounding. test_inputs.py checks the same."
+    ),
+}
+
+
+class ReadsNumbers:
+    """scikit-learn's checks send numbers whatever the tags say, so these become words."""
+
+    def _read_rows(self, X, y=None, name="X"):
+        X = validate_data(self, X, reset=self._is_fitting, dtype=float)
+        levels = np.digitize(X, np.linspace(-1.5, 1.5, len(WORDS) - 1))
+        texts = [" ".join(WORDS[level] for level in row) for row in levels]
+        return Rows(texts, ["trams"] * len(texts))
+
+    _is_fitting = property(lambda self: any(f.function == "fit" for f in inspect.stack(0)[:6]))
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = False
+        return tags
+
+
+def test_every_public_estimator_is_in_the_suite(factories):
+    public = [getattr(skstance, name) for name in skstance.__all__]
+    for module in filter(inspect.ismodule, list(public)):
+        public += [getattr(import_module(module.__name__), name) for name in module.__all__]
+    estimators = {
+        item
+        for item in public
+        if inspect.isclass(item) and issubclass(item, BaseEstimator) and hasattr(item, "fit")
+    }
+    assert estimators == {type(make()) for make in factories.values()}
+
+
+def test_scikit_learns_checks_pass(make_main, monkeypatch):
+    model = make_main(max_epochs=10)
+    subclass = type("Numeric", (ReadsNumbers, type(model)), {"__module__": __name__})
+    monkeypatch.setitem(globals(), "Numeric", subclass)
+    results = checks.check_estimator(
+        subclass(**model.get_params(deep=False)),
+        expected_failed_checks=EXPECTED_FAILURES,
+        on_fail=None,
+        on_skip=None,
+    )
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    assert sum(result["status"] == "passed" for result in results) > 55
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        checks.check_estimator_cloneable,
+        checks.check_estimator_repr,
+        checks.check_estimator_tags_renamed,
+        checks.check_valid_tag_types,
+        checks.check_mixin_order,
+        checks.check_no_attributes_set_in_init,
+        checks.check_parameters_default_constructible,
+        checks.check_get_params_invariance,
+        checks.check_set_params,
+        checks.check_do_not_raise_errors_in_init_or_set_params,
+    ],
+)
+def test_the_checks_that_need_no_data_pass_unaided(estimator, check):
+    check(type(estimator).__name__, estimator)
+
+
+def test_every_parameter_is_checked_and_documented(estimator, rows):
+    for parameter in estimator.get_params(deep=False):
+        assert parameter in type(estimator).__doc__
+        bad = type(estimator)(**{parameter: object()})
+        with pytest.raises(ValueError, match=f"'{parameter}' parameter"):
+            bad.fit(*rows) if is_classifier(bad) else bad.fit(rows[1])

@@ -1,0 +1,145 @@
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from copy import copy
+from io import BytesIO
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.base import is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from skstance import STTLabeler, TMTLabeler, TweetPreprocessor, _storage
+from skstance._encoder.loading import load_encoder
+
+STORED = Path(__file__).parents[1] / "stored"
+PREDICT = """
+import joblib, numpy, socket
+socket.socket.connect = None
+for path, options in [("plain", {}), ("plain", {"mmap_mode": "r"}), ("compressed", {})]:
+    models, X, expected = joblib.load(path, **options)
+    numpy.testing.assert_array_equal([model.predict_proba(X) for model in models], expected)
+"""
+
+
+def fit(estimator, X, y):
+    return estimator.fit(y) if isinstance(estimator, STTLabeler) else estimator.fit(X, y)
+
+
+def answer(estimator, X, y):
+    if is_classifier(estimator):
+        return estimator.predict_proba(X).tolist()
+    return np.asarray(estimator.transform(y if isinstance(estimator, STTLabeler) else X)).tolist()
+
+
+def dump(value):
+    joblib.dump(value, buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def test_models_predict_in_a_new_process_with_nothing_else(factories, rows, make_encoder, tmp_path):
+    X, y = rows
+    folder = make_encoder(tmp_path / "encoder", seed=5)
+    models = [make(encoder=folder) for make in factories.values() if is_classifier(make())]
+    models += [
+        make_pipeline(TMTLabeler(), TweetPreprocessor(), factories["crab"](encoder=folder)),
+        GridSearchCV(factories["toad"](encoder=folder), {"dropout": [0.1]}, cv=2),
+    ]
+    stored = models, X, [model.fit(X, y).predict_proba(X) for model in models]
+    joblib.dump(stored, tmp_path / "plain")
+    joblib.dump(stored, tmp_path / "compressed", compress=3)
+    shutil.rmtree(folder)
+    bare = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "none"), "CUDA_VISIBLE_DEVICES": ""}
+    subprocess.run(
+        [sys.executable, "-W", "error::UserWarning", "-c", PREDICT],
+        cwd=tmp_path,
+        env=os.environ | bare,
+        check=True,
+    )
+
+
+def test_a_model_whose_gpu_is_gone_predicts_on_the_cpu(model, rows):
+    moved = pickle.loads(pickle.dumps(copy(model).set_params(device="cuda:99")))
+    with pytest.warns(UserWarning, match="using the CPU"):
+        np.testing.assert_array_equal(moved.predict_proba(rows[0]), model.predict_proba(rows[0]))
+
+
+def test_a_pickle_holds_plain_data_and_no_training_text(estimator, rows):
+    stored, packages = pickle.dumps(fit(estimator, *rows)), set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            packages.add(module.partition(".")[0])
+            return super().find_class(module, name)
+
+    assert answer(Recorder(BytesIO(stored)).load(), *rows) == answer(estimator, *rows)
+    assert packages <= {"numpy", "skstance"}
+    assert not any(text.encode() in stored for text, _ in rows[0])
+
+
+def test_a_pickle_grows_with_neither_training_rows_nor_predictions(make, model, posts):
+    larger = make().fit(*posts)
+    larger.predict(posts[0])
+    assert len(dump(larger)) == pytest.approx(len(dump(model)), abs=500)
+
+
+@pytest.mark.parametrize("through_workers", [False, True])
+def test_a_shared_encoder_is_stored_once(toad, crab, encoder, rows, through_workers):
+    models = [CalibratedClassifierCV(toad(), cv=2), crab(), crab(trainable_layers=0)]
+    models = [model.fit(*rows) for model in models]
+    if through_workers:
+        models = [pickle.loads(pickle.dumps(model)) for model in models]
+    stored, shared = dump(models), load_encoder(encoder)
+    assert stored.count(shared.weights["embeddings.word_embeddings.weight"].array.tobytes()) == 1
+    assert stored.count(shared.tokenizer.definition.encode()) == 1
+
+
+def test_a_newer_format_is_refused(estimator, rows, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(_storage, "FORMAT_VERSION", _storage.FORMAT_VERSION + 1)
+        stored = pickle.dumps(fit(estimator, *rows))
+    with pytest.raises(ValueError, match="Upgrade skstance"):
+        pickle.loads(stored)
+
+
+def test_a_model_of_this_format_is_committed(name, estimator, rows, request):
+    path = STORED / f"format-{_storage.FORMAT_VERSION}" / f"{name}.joblib"
+    if request.config.getoption("--store-models") and not path.exists():
+        X, y = rows[0][:8], rows[1][:8]
+        fit(estimator, *rows)
+        # Temporary folders' names stay out of the committed files.
+        for part in (estimator, *map(vars(estimator).get, ["embeddings", "embeddings_"])):
+            for key in {"encoder", "text_encoder", "path"} & set(dir(part)):
+                setattr(part, key, getattr(part, key) and "tiny")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        joblib.dump((estimator, X, y, answer(estimator, X, y)), path, compress="xz")
+    assert path.exists(), "Run pytest --store-models, and commit the new files."
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.joblib")), ids=lambda path: path.stem)
+def test_committed_models_open_whole(path):
+    estimator, X, y, expected = joblib.load(path)
+    assert estimator.get_params(deep=False).keys() == type(estimator)().get_params(False).keys()
+    if is_classifier(estimator):
+        np.testing.assert_allclose(answer(estimator, X, y), expected, atol=1e-3)
+        assert len(estimator.history_) == 2
+    else:
+        assert answer(estimator, X, y) == expected
+
+
+def test_an_encoders_own_code_is_never_run(make_main, rows, make_encoder, tmp_path):
+    folder = make_encoder(tmp_path / "encoder")
+    path, sign = Path(folder, "config.json"), tmp_path / "it ran"
+    custom = {"model_type": "own", "auto_map": {"AutoConfig": "own.C", "AutoModel": "own.M"}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | custom))
+    Path(folder, "own.py").write_text(f"open({str(sign)!r}, 'w')")
+    with pytest.raises(OSError, match="custom code"):
+        make_main(encoder=folder).fit(*rows)
+    assert not sign.exists()
