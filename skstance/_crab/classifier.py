@@ -3,6 +3,7 @@
 import math
 import os
 import warnings
+from contextlib import ExitStack
 from copy import deepcopy
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -18,11 +19,11 @@ from skstance._classifier import FRACTION, NOT_NEGATIVE, POSITIVE, StanceClassif
 from skstance._crab.inputs import BranchReaders, CRABInputs, common_topics
 from skstance._crab.starting_weights import start_combined_branch, start_topic_branch
 from skstance._encoder.encoder import Encoder
-from skstance._encoder.layers import TopConfig
 from skstance._encoder.loading import DEFAULT_ENCODER, SMALL_ENCODER, load_encoder
 from skstance._encoder.reader import Reader, divide_encoder
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.templates import DEFAULT_TEXT_TEMPLATE, Wording
+from skstance._encoder.top import TopConfig
 from skstance._labelers import STTLabeler, find_mentions
 from skstance._labels import assign_roles, opposite_classes, stance_classes
 from skstance._modules.crab import CRAB, CRABConfig
@@ -287,10 +288,11 @@ class CRABClassifier(StanceClassifier):
             examples = add_reworded_rows(examples, roles, self.negation_rate)
         inputs = readers.read(examples.rows, runtime)
 
-        with seeded(seed, runtime.device):
+        with seeded(seed, runtime.device), ExitStack() as stack:
             module = CRAB(self._configure(readers, top, roles))
             if module.top and top:
                 module.top.load_pretrained(top)
+                stack.enter_context(module.top.ready_to_train(runtime.dtype, inputs.token_ids))
             start_topic_branch(module, inputs, examples)
             if self.prefit_head:
                 start_combined_branch(module, inputs, examples, runtime)

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -28,6 +29,12 @@ class CRABInputs:
     @property
     def lengths(self) -> Tensor:
         return self.pairs.lengths
+
+    @property
+    def token_ids(self) -> Tensor | None:
+        """The distinct ids, where the rows are ids and not states."""
+        rows = [row for row in self.pairs.rows + self.texts.rows if row.dtype.kind == "i"]
+        return torch.from_numpy(np.concatenate(rows)[:, 0]).unique() if rows else None
 
     def batch(self, indices: Tensor, device: torch.device) -> CRABBatch:
         return CRABBatch(

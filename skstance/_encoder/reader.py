@@ -32,9 +32,8 @@ class TokenRows:
         padded = np.zeros((len(indices), length, first.shape[1]), first.dtype)
         for row, index in zip(padded, indices.tolist(), strict=True):
             row[: len(self.rows[index])] = self.rows[index]
-        tokens = torch.from_numpy(padded).to(device)
         mask = torch.arange(length) < lengths[:, None]
-        return tokens.float() if tokens.is_floating_point() else tokens, mask.to(device)
+        return torch.from_numpy(padded).to(device), mask.to(device)
 
 
 @dataclass(frozen=True)

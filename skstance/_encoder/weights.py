@@ -27,7 +27,7 @@ _in_use: WeakValueDictionary[bytes, Weight] = WeakValueDictionary()
 
 def share_weight(array: NDArray[Any]) -> Weight:
     # A read-only array is copied: it may map a file that changes, and torch wants to write.
-    array = np.require(array, requirements="CWE")
+    array = np.require(np.asarray(array), requirements=["C", "W"])
     digest = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
     digest.update(array.data)
     return _in_use.setdefault(digest.digest(), Weight(array, digest.digest()))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, cross_entropy, logsigmoid, normalize
 
-from skstance._encoder.layers import TopConfig, TopLayers
+from skstance._encoder.top import TopConfig, TopLayers
 from skstance._modules.gradients import reverse_gradient
 from skstance._modules.perceptron import two_layers
 

@@ -20,6 +20,7 @@ from skstance._encoder.runtime import Runtime
 from skstance._training.batches import Inputs, LengthBatches
 from skstance._training.callbacks import ProgressBar
 from skstance._training.examples import UNLABELED, Examples
+from skstance._training.optimizer import MixedPrecisionAdam
 
 
 class Step(NamedTuple):
@@ -119,8 +120,7 @@ def train(
     net = _Net(
         module,
         criterion=nn.CrossEntropyLoss,
-        optimizer=torch.optim.Adam,
-        optimizer__fused=True,
+        optimizer=MixedPrecisionAdam,
         optimizer__param_groups=[
             (name, {"lr": rate}) for name, rate in (other_rates or {}).items()
         ],
@@ -159,7 +159,7 @@ def train(
     ]
     history = [_summarize(epoch) for epoch in net.history]
     # The net is a cycle of references, and would hold its memory until the next collection.
-    vars(net).clear()
+    net.__dict__.clear()
     return history, [len(history), *restored][-1]
 
 

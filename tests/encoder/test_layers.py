@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from skstance._encoder.layers import SPLITTABLE, TopConfig, TopLayers
+from skstance._encoder.layers import SPLITTABLE
 from skstance._encoder.loading import load_encoder
 from skstance._encoder.reader import divide_encoder
 from skstance._encoder.runtime import Runtime
+from skstance._encoder.top import TopConfig, TopLayers
 
 RUNTIME = Runtime.resolve("cpu", "float32")
 TEXTS = ["i love trams", "oh well they really just hate it so", ""]
