@@ -5,6 +5,7 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "skstance/__init__.py").read_text())[0]
+DASK = "dask[distributed]>=2024.12"
 
 setup(
     name="skstance",
@@ -28,6 +29,7 @@ setup(
     install_requires=[
         "cachetools>=5.3",
         "chardet>=7.1",
+        "filelock>=3.13",
         "joblib>=1.4",
         "numpy>=1.26",
         "pandas>=2.2",
@@ -45,7 +47,8 @@ setup(
         "transformers>=5.4",
     ],
     extras_require={
-        "benchmarks": ["tabulate>=0.9"],
-        "test": ["hypothesis>=6.100", "openpyxl>=3.1", "polars>=1.20", "pytest>=8"],
+        "benchmarks": ["nltk>=3.9", "onnx>=1.17", "onnxruntime>=1.20", "tabulate>=0.9"],
+        "dask": [DASK],
+        "test": [DASK, "hypothesis>=6.100", "openpyxl>=3.1", "polars>=1.20", "pytest>=8"],
     },
 )

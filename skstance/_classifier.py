@@ -22,7 +22,7 @@ from skstance._encoder.runtime import Runtime
 from skstance._modules.packing import pack_module, unpack_module
 from skstance._preprocessing import TweetPreprocessor
 from skstance._progress import progress_bar
-from skstance._rows import Rows, read_columns, read_rows, refuse_topics_as_texts
+from skstance._rows import Rows, read_chunks, read_columns, read_rows, refuse_topics_as_texts
 from skstance._storage import Stored
 from skstance._training.examples import Examples, read_examples
 
@@ -93,17 +93,18 @@ class StanceClassifier(Stored, ClassifierMixin, BaseEstimator, ABC):
         """Return one field of the module's output for every row."""
         check_is_fitted(self)
         self._validate_params()
-        rows, runtime = self._read_rows(X), self._runtime(cpu_will_do=True)
-        refuse_topics_as_texts(rows, self.topics_)
-        chunks = []
-        verbose = len(rows) > _ROWS_PER_CHUNK and self.verbose
-        with progress_bar("Predicting", len(rows), "row", verbose) as bar:
-            for start in range(0, len(rows), _ROWS_PER_CHUNK):
-                chunk = rows.take(range(start, min(start + _ROWS_PER_CHUNK, len(rows))))
-                chunks.append(self._run(preprocess(chunk, self.preprocessor_), field, runtime))
-                bar.update(len(chunk))
-        result = np.concatenate(chunks)
-        if not (is_finite := np.isfinite(result).reshape(len(rows), -1).all(1)).all():
+        runtime = self._runtime(cpu_will_do=True)
+        # A first pass, so that a bad row is reported before the slow work and not after it.
+        chunks = read_chunks(X, _ROWS_PER_CHUNK, self._read_rows)
+        refuse_topics_as_texts(first := next(chunks), self.topics_)
+        n_rows = len(first) + sum(map(len, chunks))
+        parts = []
+        with progress_bar("Predicting", n_rows, "row", n_rows > len(first) and self.verbose) as bar:
+            for rows in read_chunks(X, _ROWS_PER_CHUNK, self._read_rows):
+                parts.append(self._run(preprocess(rows, self.preprocessor_), field, runtime))
+                bar.update(len(rows))
+        result = np.concatenate(parts)
+        if not (is_finite := np.isfinite(result).reshape(n_rows, -1).all(1)).all():
             raise ValueError(
                 f"The model's output for row {is_finite.argmin()} is not finite. Fit it again "
                 "with a lower learning_rate, or with precision='float32'."

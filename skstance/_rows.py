@@ -1,6 +1,6 @@
 """The one reader of X: whatever users pass becomes checked (text, topic) rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing
 
 from skstance._labels import role_of, spelling_key
 
@@ -77,6 +78,22 @@ def unwrap(X: Any) -> Any:
 
 def is_frame(X: Any) -> bool:
     return hasattr(X, "columns")
+
+
+def read_chunks(X: Any, size: int, read: Callable[[Any], Rows]) -> Iterator[Rows]:
+    """Read X a slice at a time, since a frame's strings take far more memory as Python's."""
+    X = unwrap(X)
+    shape = (len(X),) if isinstance(X, list | tuple) else getattr(X, "shape", ())
+    if not shape or shape[0] <= size:
+        yield read(X)
+        return
+    for start in range(0, shape[0], size):
+        try:
+            rows = read(_safe_indexing(X, slice(start, start + size)))
+        except ValueError:
+            # Only the whole of X tells the faulty row's number, or that the slice was just odd.
+            rows = read(X).take(range(start, min(start + size, shape[0])))
+        yield rows
 
 
 def read_rows(X: Any, topic: str | None = None, *, y: Any = None, name: str = "X") -> Rows:

@@ -119,7 +119,8 @@ def crab_paper(**params: Any) -> CRABClassifier:
     """Return CRAB as Yuan, Zhao and Qin (2022) describe it: BERT-base, fully fine-tuned.
 
     The text branch shares that encoder. The paper does not say how long it trains; of three
-    epochs, the one with the best validation F_avg is kept.
+    epochs, the one with the best validation F_avg is kept. It gives the fused score no loss, and
+    here that has a small one. The heads start at zero, and so learn faster than the encoder.
 
     Parameters
     ----------
@@ -140,6 +141,7 @@ def crab_paper(**params: Any) -> CRABClassifier:
         text_template="{text}",
         dropout=0.5,
         encoder_dropout=0.1,
+        fused_weight=0.1,
         tmt_weight=0.1,
         stt_weight=0.2,
         direct_effect_weight=1.0,
@@ -147,7 +149,7 @@ def crab_paper(**params: Any) -> CRABClassifier:
         prefit_head=False,
         max_epochs=3,
         learning_rate=5e-5,
-        head_rate_factor=1.0,
+        head_rate_factor=20.0,
         batch_size=8,
         validation_fraction=0.15,
         monitor="f_avg",

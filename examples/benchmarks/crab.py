@@ -14,7 +14,6 @@ from skstance.robustness import donald_trump, opinion_towards, robustness_report
 MODELS = {
     "default": CRABClassifier,
     "no-debiasing": partial(CRABClassifier, text_branch=False),
-    "no-debiasing-or-negation": partial(CRABClassifier, text_branch=False, negation_rate=0),
     "frozen": partial(CRABClassifier, trainable_layers=0),
     "paper": crab_paper,
 }

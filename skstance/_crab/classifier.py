@@ -79,6 +79,9 @@ class CRABClassifier(StanceClassifier):
         If False, there is no text branch and so no debiasing: a plain fine-tuned classifier.
     gradient_reversal : bool, default=True
         If False, the text branch learns the two sub-tasks, where it would learn to fail them.
+    fused_weight : float, default=1
+        The weight of the fused score's loss. The higher it is, the more of the stance the combined
+        branch leaves to the text branch, and so the more is subtracted as bias.
     tmt_weight, stt_weight : float, default=0.1 and 0.2
         The paper's lambda 1 and 2: the weights of the sub-tasks "is the topic mentioned?" and "is
         there a stance?". 0 turns one off. STT needs a class that is known to be neutral.
@@ -156,6 +159,7 @@ class CRABClassifier(StanceClassifier):
         "encoder_dropout": [FRACTION],
         "text_branch": ["boolean"],
         "gradient_reversal": ["boolean"],
+        "fused_weight": [NOT_NEGATIVE],
         "tmt_weight": [NOT_NEGATIVE],
         "stt_weight": [NOT_NEGATIVE],
         "direct_effect_weight": [NOT_NEGATIVE],
@@ -186,6 +190,7 @@ class CRABClassifier(StanceClassifier):
         encoder_dropout: float = 0.0,
         text_branch: bool = True,
         gradient_reversal: bool = True,
+        fused_weight: float = 1.0,
         tmt_weight: float = 0.1,
         stt_weight: float = 0.2,
         direct_effect_weight: float = 1.0,
@@ -223,6 +228,7 @@ class CRABClassifier(StanceClassifier):
         self.encoder_dropout = encoder_dropout
         self.text_branch = text_branch
         self.gradient_reversal = gradient_reversal
+        self.fused_weight = fused_weight
         self.tmt_weight = tmt_weight
         self.stt_weight = stt_weight
         self.direct_effect_weight = direct_effect_weight
@@ -354,6 +360,7 @@ class CRABClassifier(StanceClassifier):
             dropout=self.dropout,
             text_branch=bool(self.text_branch),
             gradient_reversal=bool(self.gradient_reversal),
+            fused_weight=self.fused_weight,
             tmt_weight=self.tmt_weight,
             stt_weight=self.stt_weight if "neutral" in roles and len(roles) > 2 else 0.0,
             direct_effect_weight=self.direct_effect_weight,

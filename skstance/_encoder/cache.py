@@ -5,6 +5,7 @@ import io
 import json
 import sqlite3
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,12 +13,14 @@ from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.runtime import Runtime
 
 MAX_BYTES_IN_MEMORY = 2**30
+_SECONDS_TO_WAIT = 0.02
 
 Entry = tuple[NDArray[Any], ...]
 
@@ -71,6 +74,27 @@ def store(entries: dict[bytes, Entry], folder: Path | None) -> None:
                 "INSERT OR IGNORE INTO entries VALUES (?, ?)",
                 ((key, _to_bytes(entry)) for key, entry in entries.items()),
             )
+
+
+def claim_each(names: Iterable[str], folder: Path | None) -> Iterator[str]:
+    """Yield each name while no other user of the folder has it, leaving busy ones for later."""
+    if folder is None:
+        yield from names
+        return
+    waiting = deque(names)
+    while waiting:
+        name = waiting.popleft()
+        # The system frees the lock of a process that dies.
+        lock = FileLock(folder / "skstance-locks" / name)
+        try:
+            lock.acquire(timeout=_SECONDS_TO_WAIT, poll_interval=_SECONDS_TO_WAIT)
+        except Timeout:
+            waiting.append(name)
+            continue
+        try:
+            yield name
+        finally:
+            lock.release()
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from transformers.initialization import no_init_weights
 
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
 from skstance._encoder.deberta import speed_up_deberta
+from skstance._encoder.linear import pack_linear_layers
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._encoder.weights import Weight
@@ -130,6 +131,8 @@ class Encoder:
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)
+        if device.type == "cpu":
+            pack_linear_layers(model)
         return model.to(device).eval()
 
 

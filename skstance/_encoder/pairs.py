@@ -1,12 +1,15 @@
 """Token states of (text, hypothesis) pairs, each distinct pair encoded once."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Encoding
 
 from skstance._encoder import cache
+from skstance._encoder.batching import padded_length
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.runtime import Runtime
 from skstance._progress import progress_bar
@@ -43,31 +46,40 @@ def encode_pairs(
             }
             entries = cache.look_up(chunk, runtime.cache_folder)
             bar.update(len(entries))
-            missing = [key for key in chunk if key not in entries]
-            new = {}
-            try:
-                for index, entry in _encode(
-                    encoder, [chunk[k] for k in missing], max_length, runtime
-                ):
-                    new[missing[index]] = entry
-                    bar.update()
-            finally:
-                # Also after Ctrl-C, so that the work done is not lost.
-                cache.store(new, runtime.cache_folder)
-            for key, (states, boundary) in (entries | new).items():
+            missing = {key: pair for key, pair in chunk.items() if key not in entries}
+            for key, entry in _encode(encoder, missing, max_length, runtime):
+                entries[key] = entry
+                bar.update()
+            for key, (states, boundary) in entries.items():
                 for row in rows_of_pair[chunk[key]]:
                     yield row, Encoded(states, int(boundary))
 
 
 def _encode(
-    encoder: Encoder, pairs: list[tuple[str, ...]], max_length: int, runtime: Runtime
-) -> Iterator[tuple[int, cache.Entry]]:
+    encoder: Encoder, pairs: dict[bytes, tuple[str, ...]], max_length: int, runtime: Runtime
+) -> Iterator[tuple[bytes, cache.Entry]]:
+    """Encode and store one length at a time, so that workers who share a folder share the work."""
     if not pairs:
         return
-    texts, *hypotheses = zip(*pairs, strict=True)
-    tokens = encoder.tokenize(texts, hypotheses[0] if hypotheses else None, max_length)
-    for index, states in encoder.run(
-        [pair.ids for pair in tokens], [pair.type_ids for pair in tokens], runtime
-    ):
-        boundary = tokens[index].sequence_ids.index(1) if hypotheses else len(states)
-        yield index, (states, np.array(boundary))
+    texts, *hypotheses = zip(*pairs.values(), strict=True)
+    encodings = encoder.tokenize(texts, hypotheses[0] if hypotheses else None, max_length)
+    by_length: dict[str, dict[bytes, Encoding]] = defaultdict(dict)
+    for key, tokens in zip(pairs, encodings, strict=True):
+        by_length[f"length-{padded_length(len(tokens))}"][key] = tokens
+
+    for name in cache.claim_each(by_length, runtime.cache_folder):
+        group = by_length[name]
+        found = cache.look_up(group, runtime.cache_folder)
+        yield from found.items()
+        keys = [key for key in group if key not in found]
+        ids, types = [group[key].ids for key in keys], [group[key].type_ids for key in keys]
+        new: dict[bytes, cache.Entry] = {}
+        try:
+            for index, states in encoder.run(ids, types, runtime) if keys else ():
+                key = keys[index]
+                boundary = group[key].sequence_ids.index(1) if hypotheses else len(states)
+                new[key] = states, np.array(boundary)
+                yield key, new[key]
+        finally:
+            # Also after Ctrl-C, so that the work done is not lost.
+            cache.store(new, runtime.cache_folder)

@@ -61,4 +61,6 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
     """Emulated bfloat16 runs anywhere, but several times slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    if device.type == "mps":
+        return torch.backends.mps.is_macos_or_newer(14, 0)
+    return torch.cpu._is_avx512_bf16_supported()

@@ -1,5 +1,6 @@
 """Tokenizing users' strings, which stay text whatever they contain."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -11,6 +12,10 @@ from tokenizers import Encoding, Tokenizer
 # Far above the mean in any language. Cutting here first keeps a huge text from costing time.
 MAX_CHARACTERS_PER_TOKEN = 32
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+# joblib and Dask limit a worker's threads by this variable, which the tokenizers do not read.
+if "OMP_NUM_THREADS" in os.environ:
+    os.environ.setdefault("RAYON_NUM_THREADS", os.environ["OMP_NUM_THREADS"])
 
 
 class TextTokenizer:

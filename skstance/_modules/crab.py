@@ -30,6 +30,7 @@ class CRABConfig:
     dropout: float
     text_branch: bool
     gradient_reversal: bool
+    fused_weight: float
     tmt_weight: float
     stt_weight: float
     direct_effect_weight: float
@@ -151,7 +152,7 @@ class CRAB(nn.Module):
             return losses
         # Equation 13 has no fused term, but then nothing trains the scores that inference uses.
         fused = fuse(text, topic, combined)
-        losses |= {"text": stance_loss(text), "fused": stance_loss(fused)}
+        losses |= {"text": stance_loss(text), "fused": config.fused_weight * stance_loss(fused)}
         # Section 3.3: bias is what tells the stance and yet fails on the two sub-tasks.
         features = output.text_representation
         if config.gradient_reversal:

@@ -57,8 +57,10 @@ class DistilledEmbeddings(StaticEmbeddings):
         encoder = load_encoder(settings.encoder, settings.revision)
         key = cache.make_key(encoder, runtime, "distilled", self.n_components)
         found = cache.look_up([key], runtime.cache_folder)
-        if not found:
-            found = {key: (_distill(encoder, self.n_components, runtime),)}
+        for _ in cache.claim_each([] if found else ["distilled"], runtime.cache_folder):
+            # Another worker may have done it meanwhile.
+            found = cache.look_up([key], runtime.cache_folder)
+            found = found or {key: (_distill(encoder, self.n_components, runtime),)}
             cache.store(found, runtime.cache_folder)
         self.vectors_ = found[key][0].copy()
         self.tokenizer_, self.revision_ = encoder.tokenizer, encoder.revision

@@ -16,6 +16,7 @@ CONFIG = CRABConfig(
     dropout=0.0,
     text_branch=True,
     gradient_reversal=True,
+    fused_weight=1.0,
     tmt_weight=0.1,
     stt_weight=0.2,
     direct_effect_weight=1.0,
