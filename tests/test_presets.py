@@ -1,7 +1,7 @@
 import pytest
 
 from skstance.embeddings import DistilledEmbeddings
-from skstance.presets import toad_paper, toad_small
+from skstance.presets import crab_paper, toad_paper, toad_small
 
 
 @pytest.mark.parametrize("settings", ["FM", "feminist movement"])
@@ -35,4 +35,12 @@ def test_the_papers_preprocessing():
 def test_toad_small_takes_any_encoder(encoder, posts):
     model = toad_small(encoder=encoder, random_state=0).fit(*posts)
     assert isinstance(model.embeddings_, DistilledEmbeddings)
+    assert model.score(*posts) > 0.9
+
+
+def test_crab_paper_trains_one_whole_encoder_for_both_branches(encoder, posts):
+    model = crab_paper(encoder=encoder, learning_rate=1e-3, random_state=0).fit(*posts)
+    assert model.module_.top.config.is_whole
+    assert model.module_.config.text_size is None
+    assert {"tmt_loss", "stt_loss", "kl_loss"} <= set(model.history_[-1])
     assert model.score(*posts) > 0.9

@@ -1,9 +1,11 @@
+import joblib
 import numpy as np
 import pytest
 from sklearn.model_selection import cross_val_score
 
-from skstance import LeaveOneTopicOut, TOADClassifier
+from skstance import CRABClassifier, LeaveOneTopicOut, TOADClassifier
 from skstance.datasets import fetch_semeval2016, load_sample
+from skstance.embeddings import clear_cache
 from skstance.metrics import f_avg_scorer
 
 pytestmark = pytest.mark.real
@@ -14,6 +16,12 @@ X, y = load_sample(return_X_y=True)
 @pytest.fixture(scope="module")
 def model():
     return TOADClassifier(random_state=0).fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def crab():
+    # On codes, whose roles it must find for negation to be taught.
+    return CRABClassifier(random_state=0).fit(X, y.map({"NONE": 0, "AGAINST": 1, "FAVOR": 2}))
 
 
 @pytest.mark.parametrize(
@@ -48,3 +56,38 @@ def test_unseen_semeval_topics_beat_a_coin(data_home):
         scoring=f_avg_scorer,
     )
     assert scores.mean() > 0.5
+
+
+def test_crab_reads_negated_and_unrelated_topics(crab):
+    assert crab.label_roles_ == ["neutral", "against", "favor"]
+    topics = ["zoos", "outlawing zoos", "cryptocurrency"]
+    for text, expected in [("Zoos are wonderful places", [2, 1, 0]), ("I hate zoos", [1, 2, 0])]:
+        assert crab.predict([(text, topic) for topic in topics]).tolist() == expected
+
+
+@pytest.mark.parametrize("name", ["model", "crab"])
+def test_a_row_alone_is_within_the_stated_tolerance(request, name):
+    model = request.getfixturevalue(name)
+    together = model.predict_proba(X[:60])
+    clear_cache()
+    alone = [model.predict_proba(X[row : row + 1])[0] for row in range(6)]
+    np.testing.assert_allclose(alone, together[:6], atol=1e-2)
+
+
+def test_stored_models_are_little_larger_than_their_weights(model, crab, tmp_path):
+    readers = crab._readers.pair, crab._readers.text
+    for fitted, encoders in [
+        (model, [model.embeddings_.encoder_]),
+        (crab, [reader.encoder for reader in readers]),
+    ]:
+        joblib.dump(fitted, tmp_path / "model")
+        frozen = sum(weight.array.nbytes for one in encoders for weight in one.weights.values())
+        trained = sum(weight.nbytes for weight in fitted.module_.parameters())
+        assert (tmp_path / "model").stat().st_size < 1.2 * (frozen + trained)
+
+
+def test_the_recorded_revision_pins_the_encoder(crab):
+    small = {"encoder": crab.text_encoder, "max_epochs": 1}
+    pinned = TOADClassifier(revision=crab.text_revision_, **small).fit(X[::10], y[::10])
+    assert pinned.embeddings_.revision_ == crab.text_revision_
+    assert len(crab.revision_) == len(crab.text_revision_) == 40

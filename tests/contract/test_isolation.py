@@ -69,7 +69,6 @@ def test_the_callers_no_grad_does_not_stop_training(make, model, rows):
 
 def test_two_workers_give_what_one_gives_and_leave_no_files(factories, rows, tmp_path):
     models = [make() for make in factories.values() if hasattr(make(), "predict")]
-    models += [type(one)(**one.get_params(False) | {"precision": "bfloat16"}) for one in models]
     subprocess.run(
         [sys.executable, "-W", "ignore", "-c", IN_PARALLEL],
         input=pickle.dumps((models, *rows)),
@@ -183,3 +182,16 @@ def test_validation_labels_reach_no_weight_but_the_temperature(make, rows):
         for labels in (y[80:], y[:40])
     )
     assert {name for name in one if one[name] != other[name]} <= {"temperature"}
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_the_count_of_threads_does_not_change_the_model(make, rows, precision):
+    before, probabilities = torch.get_num_threads(), []
+    try:
+        for n_threads in (1, 2):
+            torch.set_num_threads(n_threads)
+            clear_cache()
+            probabilities.append(make(precision=precision).fit(*rows).predict_proba(rows[0]))
+    finally:
+        torch.set_num_threads(before)
+    np.testing.assert_allclose(*probabilities, atol=1e-5)

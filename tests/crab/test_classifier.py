@@ -164,3 +164,12 @@ class TestMentions:
         weighted = crab().fit(X, y, sample_weight=[0] * 61 + [1] * 299)
         expected = crab().fit(X[61:], y[61:]).predict_proba(X)
         np.testing.assert_array_equal(weighted.predict_proba(X), expected)
+
+
+def test_a_whole_encoder_learns_the_words_that_occur_and_keeps_the_rest(crab, encoder, posts):
+    model = crab(trainable_layers="all", precision="bfloat16").fit(*posts)
+    pretrained = load_encoder(encoder)
+    table = model.module_.top.model.get_input_embeddings().weight.detach().numpy()
+    has_changed = (table != arrays_of(pretrained)["embeddings.word_embeddings.weight"]).any(1)
+    (tokens,) = pretrained.tokenizer.tokenize(["love trams z"], 3)
+    assert has_changed[tokens.ids].tolist() == [True, True, False]

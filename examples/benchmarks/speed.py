@@ -1,0 +1,171 @@
+"""Rows per second of each public feature and of its peers, from raw strings. Run it alone."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import peers
+import torch
+from common import Results, parse_arguments, read_split
+from nltk import TweetTokenizer
+from sklearn.dummy import DummyClassifier
+
+from skstance import (
+    CRABClassifier,
+    LeaveOneTopicOut,
+    STTLabeler,
+    TMTLabeler,
+    TOADClassifier,
+    TweetPreprocessor,
+)
+from skstance._encoder.runtime import Runtime
+from skstance.datasets import fetch_semeval2016, load_sample, read_stance
+from skstance.embeddings import clear_cache
+from skstance.metrics import stance_report
+from skstance.presets import crab_paper, toad_small
+from skstance.robustness import robustness_report
+
+# The weights of the default encoder's matrix products. Each costs two operations a token.
+ENCODER_WEIGHTS = 12 * 12 * 768**2
+SECONDS_TO_REPEAT = 2
+LIGHT_SIZES = {"tweets": [1, 1000, 100_000], "comments": [1, 1000, 100_000]}
+ENCODER_SIZES = {"tweets": [1, 1000], "comments": [1, 200]}
+PIPELINE_SIZES = {"tweets": [1, 64], "comments": [1, 16]}
+DTYPE = Runtime.resolve("cpu").dtype
+
+# A name, the data, the count of rows, and what measures it.
+Job = tuple[str, str, int, Callable[[], dict[str, float]]]
+
+
+@cache
+def take(data: str, n_rows: int) -> pd.DataFrame:
+    rows = fetch_semeval2016().frame if data == "tweets" else read_split("vast", "train")
+    rows = rows.sample(n_rows, replace=n_rows > len(rows), random_state=0, ignore_index=True)
+    return rows[["text", "topic", "stance"]]
+
+
+def best_seconds(work: Callable[[], Any]) -> float:
+    """Repeat short work and keep its best time. No encoded row is cached."""
+    times: list[float] = []
+    while sum(times) < SECONDS_TO_REPEAT:
+        clear_cache()
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+@cache
+def matrix_rate() -> float:
+    """Return the operations per second of the encoder's largest product, at its precision."""
+    states, weight = torch.randn(1024, 768, dtype=DTYPE), torch.randn(3072, 768, dtype=DTYPE)
+    return 2 * 1024 * weight.numel() / best_seconds(lambda: states @ weight.T)
+
+
+def at_sizes(
+    name: str, make: Callable[[], Callable[[pd.DataFrame], Any]], sizes: dict[str, list[int]]
+) -> Iterator[Job]:
+    make = cache(make)
+
+    def measure(rows: pd.DataFrame) -> dict[str, float]:
+        work = make()
+        work(rows[:1])
+        rate = len(rows) / best_seconds(partial(work, rows))
+        if sizes is LIGHT_SIZES:
+            return {"rows_per_second": rate}
+        # Tokens of the bare pair. Those that a template or a second pass adds count as waste.
+        tokens = sum(peers.run_sorted(lambda ids, mask: int(mask.sum()), rows)) / len(rows)
+        operations = 2 * ENCODER_WEIGHTS * tokens * rate
+        return {"rows_per_second": rate, "share_of_matrix_rate": operations / matrix_rate()}
+
+    for data, counts in sizes.items():
+        for n_rows in counts:
+            yield name, data, n_rows, partial(measure, take(data, n_rows))
+
+
+def predictor(make: Callable[..., Any], **params: Any) -> Callable[[pd.DataFrame], Any]:
+    X, y = load_sample(return_X_y=True)
+    return make(max_epochs=1, device="cpu", **params).fit(X[::10], y[::10]).predict
+
+
+def predicting(folder: Path) -> Iterator[Job]:
+    yield from at_sizes("TOAD", partial(predictor, TOADClassifier), ENCODER_SIZES)
+    yield from at_sizes("CRAB", partial(predictor, CRABClassifier), ENCODER_SIZES)
+    yield from at_sizes("plain pass", partial(peers.plain_pass, DTYPE), ENCODER_SIZES)
+    yield from at_sizes("ONNX Runtime", partial(peers.onnx_runtime_int8, folder), ENCODER_SIZES)
+    yield from at_sizes("zero-shot pipeline", peers.zero_shot_pipeline, PIPELINE_SIZES)
+    yield from at_sizes("toad_small", partial(predictor, toad_small), LIGHT_SIZES)
+
+
+def training(folder: Path) -> Iterator[Job]:
+    def measure(make: Any, plain: Any, rows: pd.DataFrame, n_plain: int) -> dict[str, float]:
+        model = make(max_epochs=2, validation_fraction=None, device="cpu", memory=folder)
+        model.fit(rows[["text", "topic"]], rows["stance"])
+        labels = pd.factorize(rows["stance"], sort=True)[0].tolist()
+        return {
+            "rows_per_second": len(rows) / model.history_[-1, "dur"],
+            "plain_rows_per_second": n_plain / plain(model, rows[:n_plain], labels[:n_plain]),
+        }
+
+    for name, make, plain, data, n_rows, n_plain in [
+        ("crab_paper epoch", crab_paper, peers.plain_crab_epoch, "tweets", 256, 96),
+        ("toad_small epoch", toad_small, peers.plain_toad_epoch, "tweets", 4870, 4870),
+        ("toad_small epoch", toad_small, peers.plain_toad_epoch, "comments", 2000, 2000),
+    ]:
+        yield name, data, n_rows, partial(measure, make, plain, take(data, n_rows), n_plain)
+
+
+def light_work(folder: Path) -> Iterator[Job]:
+    @cache
+    def as_file(data: str, n_rows: int) -> Path:
+        take(data, n_rows).to_csv(path := folder / f"{data}-{n_rows}.csv")
+        return path
+
+    def read(data: str, n_rows: int) -> dict[str, float]:
+        return {
+            "rows_per_second": n_rows / best_seconds(partial(read_stance, as_file(data, n_rows)))
+        }
+
+    for data, counts in LIGHT_SIZES.items():
+        yield from (("read_stance", data, n, partial(read, data, n)) for n in counts)
+    tokenize = TweetTokenizer().tokenize
+    works = {
+        "TweetPreprocessor": TweetPreprocessor().fit_transform,
+        "NLTK": lambda rows: list(map(tokenize, rows["text"])),
+        "TMTLabeler": TMTLabeler().fit_transform,
+        "STTLabeler": lambda rows: STTLabeler().fit_transform(rows["stance"]),
+    }
+    for name, work in works.items():
+        yield from at_sizes(name, lambda work=work: work, LIGHT_SIZES)
+
+    def evaluate(work: Callable[..., Any], rows: pd.DataFrame) -> dict[str, float]:
+        X, y = rows[["text", "topic"]], rows["stance"]
+        return {"rows_per_second": len(rows) / best_seconds(partial(work, X, y))}
+
+    model = DummyClassifier().fit([0], ["FAVOR"])
+    works = {
+        "LeaveOneTopicOut": lambda X, y: list(LeaveOneTopicOut(5).split(X)),
+        "stance_report": lambda X, y: stance_report(y, y[::-1], X),
+        "robustness_report": partial(robustness_report, model),
+    }
+    for name, work in works.items():
+        for n_rows in LIGHT_SIZES["tweets"][1:]:
+            yield name, "tweets", n_rows, partial(evaluate, work, take("tweets", n_rows))
+
+
+def main() -> None:
+    parts = {"predicting": predicting, "training": training, "light": light_work}
+    arguments = parse_arguments(__doc__, list(parts))
+    results = Results(arguments.output / "speed.jsonl")
+    print(f"Matrix products in {DTYPE}: {matrix_rate() / 1e9:.0f} GFLOP/s")
+    for part in arguments.models:
+        for name, data, n_rows, measure in parts[part](arguments.output):
+            results.run(measure, work=name, data=data, rows=n_rows)
+    print(pd.DataFrame(results.used).to_markdown(index=False, floatfmt=",.2f"))
+
+
+if __name__ == "__main__":
+    main()
