@@ -32,7 +32,7 @@ _TABLE_8 = {
 def toad_small(**params: Any) -> TOADClassifier:
     """Return TOAD on static vectors distilled from MiniLM: small and fast.
 
-    It suits topics that it is trained on. On unseen topics it is little better than guessing.
+    Use it only on topics that it is trained on. On others it does worse than a coin.
 
     Parameters
     ----------

@@ -18,16 +18,20 @@ class _ShortRangeAttention(DisentangledSelfAttention):
     ) -> Tensor:
         _, length, head_size = query_layer.shape
         heads, span = self.num_attention_heads, self.pos_ebd_size
-        distances = relative_pos.reshape(length, length)
-        used, index = (distances + span).clamp(0, 2 * span - 1).unique(return_inverse=True)
+        pairs = relative_pos.reshape(length, length)
+        # From the last token to the first, down to the first to the last.
+        distances = torch.cat([pairs[:, 0].flip(0), pairs[0, 1:]])
+        embeddings = rel_embeddings[(distances + span).clamp(0, 2 * span - 1)]
 
-        def against_positions(content: Tensor, project: nn.Module, index: Tensor) -> Tensor:
-            positions = project(rel_embeddings[used]).view(-1, heads, head_size).permute(1, 2, 0)
-            scores = content.view(-1, heads, length, head_size) @ positions
-            return scores.flatten(0, 1).gather(-1, index.expand(len(content), -1, -1))
+        def against_positions(content: Tensor, positions: Tensor) -> Tensor:
+            positions = positions.view(-1, heads, head_size).permute(1, 2, 0)
+            scores = (content.view(-1, heads, length, head_size) @ positions).flatten(0, 1)
+            # Each token needs the window of distances one step before its predecessor's. Reading
+            # the rows as if they were one shorter lines those up, with no gather.
+            return scores.flatten(1)[:, length - 1 : -1].unflatten(1, (length, -1))[..., :length]
 
-        content_to_position = against_positions(query_layer, self.key_proj, index)
-        position_to_content = against_positions(key_layer, self.query_proj, index.T).mT
+        content_to_position = against_positions(query_layer, self.key_proj(embeddings))
+        position_to_content = against_positions(key_layer, self.query_proj(embeddings).flip(0)).mT
         return (
             torch.add(content_to_position, position_to_content) / (head_size * scale_factor) ** 0.5
         )

@@ -19,11 +19,13 @@ from transformers.initialization import no_init_weights
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
 from skstance._encoder.deberta import speed_up_deberta
 from skstance._encoder.linear import pack_linear_layers
-from skstance._encoder.runtime import Runtime
+from skstance._encoder.runtime import Runtime, has_fast_bfloat16
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._encoder.weights import Weight
 from skstance._reproducibility import seeded
 
+# Their layers are all alike, and nothing but the embeddings comes before or after them.
+BERT_LIKE = ("bert", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
 # Matrix products of fewer rows take another code path, which rounds differently.
 _MIN_TOKENS_PER_BATCH = 16
 
@@ -131,7 +133,9 @@ class Encoder:
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)
-        if device.type == "cpu":
+        can_pack = device.type == "cpu" and dtype == torch.bfloat16 and has_fast_bfloat16(device)
+        # Some other kinds read their linear layers' weights directly.
+        if can_pack and self.config["model_type"] in BERT_LIKE:
             pack_linear_layers(model)
         return model.to(device).eval()
 

@@ -6,10 +6,8 @@ from functools import lru_cache
 
 from transformers import AutoConfig
 
-from skstance._encoder.encoder import Encoder
+from skstance._encoder.encoder import BERT_LIKE, Encoder
 
-# Their layers are all alike, and nothing but the embeddings comes before or after them.
-SPLITTABLE = ("bert", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
 LAYER_NUMBER = re.compile(r"(?<=\.layer\.)\d+")
 
 
@@ -18,7 +16,7 @@ def count_layers(encoder: Encoder) -> int:
 
 
 def can_split(encoder: Encoder) -> bool:
-    return encoder.config["model_type"] in SPLITTABLE and not encoder.config.get("conv_kernel_size")
+    return encoder.config["model_type"] in BERT_LIKE and not encoder.config.get("conv_kernel_size")
 
 
 @lru_cache(maxsize=1)

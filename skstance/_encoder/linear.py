@@ -1,14 +1,10 @@
 """Faster linear layers for a frozen encoder on a CPU, from the oneDNN library inside torch."""
 
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from skstance._encoder.batching import TOKENS_PER_BATCH
-
-# Some other kinds read their linear layers' weights directly.
-_KINDS = ("bert", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
 
 
 class _PackedLinear(nn.Module):
@@ -25,10 +21,9 @@ class _PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")
 
 
-def pack_linear_layers(model: Any) -> None:
-    """Swap in packed layers where the CPU has bfloat16. The results are the same."""
-    if model.config.model_type in _KINDS and torch.cpu._is_avx512_bf16_supported():
-        for name, layer in list(model.named_modules()):
-            if type(layer) is nn.Linear and layer.weight.dtype == torch.bfloat16:
-                parent, _, child = name.rpartition(".")
-                setattr(model.get_submodule(parent), child, _PackedLinear(layer))
+def pack_linear_layers(model: nn.Module) -> None:
+    """Swap in packed layers, which give the same results, for a model in bfloat16."""
+    for name, layer in list(model.named_modules()):
+        if type(layer) is nn.Linear:
+            parent, _, child = name.rpartition(".")
+            setattr(model.get_submodule(parent), child, _PackedLinear(layer))

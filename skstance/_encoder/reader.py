@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from skstance._encoder.batching import padded_length
-from skstance._encoder.encoder import Encoder
-from skstance._encoder.layers import SPLITTABLE, can_split, count_layers, split_encoder
+from skstance._encoder.encoder import BERT_LIKE, Encoder
+from skstance._encoder.layers import can_split, count_layers, split_encoder
 from skstance._encoder.pairs import encode_pairs
 from skstance._encoder.runtime import Runtime
 
@@ -89,7 +89,7 @@ def divide_encoder(
     if not can_split(encoder):
         raise ValueError(
             f"The top layers of this {encoder.config['model_type']} encoder cannot be trained "
-            f"alone. Set trainable_layers to 0 or 'all', or use one of the kinds {SPLITTABLE}."
+            f"alone. Set trainable_layers to 0 or 'all', or use one of the kinds {BERT_LIKE}."
         )
     lower, top = split_encoder(encoder, trainable_layers)
     return Reader(lower, "states", max_length), top

@@ -31,7 +31,7 @@ class Runtime:
         """`cpu_will_do` is for a fitted model, which may have left its GPU behind."""
         chosen = _choose_device(device, cpu_will_do)
         if precision == "auto":
-            precision = "bfloat16" if _has_fast_bfloat16(chosen) else "float32"
+            precision = "bfloat16" if has_fast_bfloat16(chosen) else "float32"
         folder = memory.location if isinstance(memory, Memory) else memory
         return cls(
             chosen,
@@ -57,10 +57,10 @@ def _choose_device(name: str, cpu_will_do: bool) -> torch.device:
     return torch.device(present[0] if name == "auto" else name)
 
 
-def _has_fast_bfloat16(device: torch.device) -> bool:
+def has_fast_bfloat16(device: torch.device) -> bool:
     """Emulated bfloat16 runs anywhere, but several times slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     if device.type == "mps":
         return torch.backends.mps.is_macos_or_newer(14, 0)
-    return torch.cpu._is_avx512_bf16_supported()
+    return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()

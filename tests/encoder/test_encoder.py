@@ -90,4 +90,5 @@ def test_missing_weights_are_not_made_up(make_encoder, tmp_path):
 )
 def test_auto_precision_follows_the_hardware(monkeypatch, has_bfloat16, dtype):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bfloat16)
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: True)
     assert Runtime.resolve("cpu").dtype == dtype

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from skstance._encoder.layers import SPLITTABLE
+from skstance._encoder.encoder import BERT_LIKE
 from skstance._encoder.loading import load_encoder
 from skstance._encoder.reader import divide_encoder
 from skstance._encoder.runtime import Runtime
@@ -20,7 +20,7 @@ def opening_states(encoder, trainable_layers, hypotheses):
     return module.eval()(*tokens, torch.float32).detach().numpy()
 
 
-@pytest.mark.parametrize("architecture", SPLITTABLE)
+@pytest.mark.parametrize("architecture", BERT_LIKE)
 @pytest.mark.parametrize("trainable_layers", [1, "all"])
 @pytest.mark.parametrize("hypotheses", [["trams", "city parks", "drones"], None])
 def test_the_two_parts_compute_what_the_whole_does(
