@@ -21,6 +21,7 @@ from skstance import (
     TOADClassifier,
     TweetPreprocessor,
 )
+from skstance._encoder.linear import can_pack, pack_linear_layers
 from skstance._encoder.runtime import Runtime
 from skstance.datasets import fetch_semeval2016, load_sample, read_stance
 from skstance.embeddings import clear_cache
@@ -59,14 +60,22 @@ def best_seconds(work: Callable[[], Any]) -> float:
 
 
 @cache
-def matrix_rate() -> float:
-    """Return the operations per second of the encoder's largest product, at its precision."""
-    states, weight = torch.randn(1024, 768, dtype=DTYPE), torch.randn(3072, 768, dtype=DTYPE)
-    return 2 * 1024 * weight.numel() / best_seconds(lambda: states @ weight.T)
+def matrix_rate(dtype: torch.dtype) -> float:
+    """Return the operations per second of the encoder's largest product, by its fastest route."""
+    states, rates = torch.randn(1024, 768, dtype=dtype), []
+    layers = torch.nn.Sequential(torch.nn.Linear(768, 3072, dtype=dtype)).requires_grad_(False)
+    for is_packed in (False, can_pack(states.device, dtype)):
+        if is_packed:
+            pack_linear_layers(layers)
+        rates.append(2 * 1024 * 768 * 3072 / best_seconds(partial(layers, states)))
+    return max(rates)
 
 
 def at_sizes(
-    name: str, make: Callable[[], Callable[[pd.DataFrame], Any]], sizes: dict[str, list[int]]
+    name: str,
+    make: Callable[[], Callable[[pd.DataFrame], Any]],
+    sizes: dict[str, list[int]],
+    dtype: torch.dtype = DTYPE,
 ) -> Iterator[Job]:
     make = cache(make)
 
@@ -79,7 +88,7 @@ def at_sizes(
         # Tokens of the bare pair. Those that a template or a second pass adds count as waste.
         tokens = sum(peers.run_sorted(lambda ids, mask: int(mask.sum()), rows)) / len(rows)
         operations = 2 * ENCODER_WEIGHTS * tokens * rate
-        return {"rows_per_second": rate, "share_of_matrix_rate": operations / matrix_rate()}
+        return {"rows_per_second": rate, "share_of_matrix_rate": operations / matrix_rate(dtype)}
 
     for data, counts in sizes.items():
         for n_rows in counts:
@@ -91,11 +100,23 @@ def predictor(make: Callable[..., Any], **params: Any) -> Callable[[pd.DataFrame
     return make(max_epochs=1, device="cpu", **params).fit(X[::10], y[::10]).predict
 
 
+def damage(folder: Path, rows: pd.DataFrame) -> dict[str, float]:
+    """Return the share of the encoder's verdicts that quantising changes."""
+    plain, quantized = (
+        torch.cat(predict(rows)).argmax(1)
+        for predict in (peers.plain_pass(DTYPE), peers.onnx_runtime_int8(folder))
+    )
+    return {"changed_verdicts": (plain != quantized).float().mean().item()}
+
+
 def predicting(folder: Path) -> Iterator[Job]:
     yield from at_sizes("TOAD", partial(predictor, TOADClassifier), ENCODER_SIZES)
+    in_float32 = partial(predictor, TOADClassifier, precision="float32")
+    yield from at_sizes("TOAD, float32", in_float32, {"tweets": [500]}, torch.float32)
     yield from at_sizes("CRAB", partial(predictor, CRABClassifier), ENCODER_SIZES)
     yield from at_sizes("plain pass", partial(peers.plain_pass, DTYPE), ENCODER_SIZES)
     yield from at_sizes("ONNX Runtime", partial(peers.onnx_runtime_int8, folder), ENCODER_SIZES)
+    yield "ONNX Runtime's damage", "tweets", 200, partial(damage, folder, take("tweets", 200))
     yield from at_sizes("zero-shot pipeline", peers.zero_shot_pipeline, PIPELINE_SIZES)
     yield from at_sizes("toad_small", partial(predictor, toad_small), LIGHT_SIZES)
 
@@ -160,7 +181,8 @@ def main() -> None:
     parts = {"predicting": predicting, "training": training, "light": light_work}
     arguments = parse_arguments(__doc__, list(parts))
     results = Results(arguments.output / "speed.jsonl")
-    print(f"Matrix products in {DTYPE}: {matrix_rate() / 1e9:.0f} GFLOP/s")
+    for dtype in {DTYPE, torch.float32}:
+        print(f"Matrix products in {dtype}: {matrix_rate(dtype) / 1e9:.0f} GFLOP/s")
     for part in arguments.models:
         for name, data, n_rows, measure in parts[part](arguments.output):
             results.run(measure, work=name, data=data, rows=n_rows)

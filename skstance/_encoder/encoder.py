@@ -18,8 +18,8 @@ from transformers.initialization import no_init_weights
 
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
 from skstance._encoder.deberta import speed_up_deberta
-from skstance._encoder.linear import pack_linear_layers
-from skstance._encoder.runtime import Runtime, has_fast_bfloat16
+from skstance._encoder.linear import can_pack, pack_linear_layers
+from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._encoder.weights import Weight
 from skstance._reproducibility import seeded
@@ -133,9 +133,8 @@ class Encoder:
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)
-        can_pack = device.type == "cpu" and dtype == torch.bfloat16 and has_fast_bfloat16(device)
         # Some other kinds read their linear layers' weights directly.
-        if can_pack and self.config["model_type"] in BERT_LIKE:
+        if can_pack(device, dtype) and self.config["model_type"] in BERT_LIKE:
             pack_linear_layers(model)
         return model.to(device).eval()
 

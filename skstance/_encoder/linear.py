@@ -1,10 +1,10 @@
 """Faster linear layers for a frozen encoder on a CPU, from the oneDNN library inside torch."""
 
-
 import torch
 from torch import Tensor, nn
 
 from skstance._encoder.batching import TOKENS_PER_BATCH
+from skstance._encoder.runtime import has_fast_bfloat16
 
 
 class _PackedLinear(nn.Module):
@@ -21,8 +21,14 @@ class _PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")
 
 
+def can_pack(device: torch.device, dtype: torch.dtype) -> bool:
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_x86 and (dtype == torch.float32 or has_fast_bfloat16(device))
+
+
 def pack_linear_layers(model: nn.Module) -> None:
-    """Swap in packed layers, which give the same results, for a model in bfloat16."""
     for name, layer in list(model.named_modules()):
         if type(layer) is nn.Linear:
             parent, _, child = name.rpartition(".")
