@@ -3,6 +3,8 @@
 import argparse
 import json
 import os
+import resource
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -73,6 +75,11 @@ def _over_seeds(scores: pd.DataFrame) -> str:
 
 def _mean_and_spread(scores: pd.Series) -> str:
     return f"{scores.mean():.1f}" + (f" ± {scores.std():.1f}" if len(scores) > 1 else "")
+
+
+def peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def read_split(dataset: str, split: str) -> pd.DataFrame:

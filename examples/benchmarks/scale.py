@@ -1,8 +1,6 @@
 """Memory and time on a million rows, and how many rows a grid search encodes."""
 
 import multiprocessing
-import resource
-import sys
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +11,7 @@ from unittest.mock import patch
 
 import joblib
 import pandas as pd
+from common import peak_megabytes
 from sklearn.model_selection import GridSearchCV
 
 from skstance import LeaveOneTopicOut, TOADClassifier
@@ -24,11 +23,6 @@ from skstance.presets import toad_small
 
 GRID = {"dropout": [0.1, 0.3], "hidden_size": [32, 64], "adversary_weight": [0.1, 0.3]}
 ROWS_IN_SEARCH = 600
-
-
-def peak_megabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def train_small(path: Path) -> None:
