@@ -19,7 +19,7 @@ def search_on_cluster(model: Any, grid: dict[str, list[Any]], X: Any, y: Any) ->
 
 
 def main() -> None:
-    # With `memory` set to a folder that all workers see, no row is encoded twice.
+    # With `memory` set to a folder, the workers of one machine share their encoded rows.
     model = TOADClassifier(random_state=0)
     # For other machines, give the scheduler's address. Fits in one process take turns, so each
     # worker gets one thread.

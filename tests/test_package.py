@@ -18,6 +18,7 @@ def run(*arguments, **options):
 def test_light_names_import_without_torch():
     code = (
         "import sys; from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled, "
+        "STTLabeler, TMTLabeler, robustness, "
         "datasets, metrics; print({'torch', 'transformers', 'skorch'} & set(sys.modules))"
     )
     assert run("-c", code).strip() == "set()"
