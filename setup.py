@@ -28,10 +28,10 @@ setup(
     # `tox -e lowest` runs the tests on exactly these versions.
     install_requires=[
         "cachetools>=5.3",
-        "chardet>=7.1",
+        "chardet>=7.8",
         "filelock>=3.13",
         "joblib>=1.4",
-        "numpy>=1.26",
+        "numpy>=1.26.4",
         "pandas>=2.2",
         "pooch>=1.8",
         "pyarrow>=16",

@@ -46,7 +46,7 @@ def _load(name: str, revision: str | None, stamps: tuple[object, ...]) -> Encode
             model, report = AutoModel.from_pretrained(
                 name, dtype="auto", output_loading_info=True, **options
             )
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         raise OSError(
             f"Could not load the encoder {name!r}. Give the name of a Hugging Face model, or a "
             f"folder written by save_pretrained. The cause: {error}"
