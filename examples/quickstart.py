@@ -26,7 +26,6 @@ with TemporaryDirectory() as folder:
 posts = [
     ("Night trains are the best way to cross Europe. More of them, please!", "night trains"),
     ("Homework ruins family evenings and teaches nothing.", "Homework is good for children"),
-    ("The library opens at nine on Saturdays.", "night trains"),
 ]
 print("\nFrom the stored and reloaded model:")
 for (text, topic), stance in zip(posts, reloaded.predict(posts), strict=True):
