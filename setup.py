@@ -24,11 +24,12 @@ setup(
         "Typing :: Typed",
     ],
     packages=find_packages(include=["skstance", "skstance.*"]),
-    package_data={"skstance": ["py.typed"], "skstance.datasets": ["sample.tsv"]},
+    package_data={"skstance": ["py.typed", "_storage/*.json", "datasets/sample.tsv"]},
     python_requires=">=3.11",
     # `tox -e lowest` runs the tests on exactly these versions.
     install_requires=[
         "cachetools>=5.3",
+        "cattrs>=24.1",
         "chardet>=7.8",
         "filelock>=3.13",
         "joblib>=1.4",

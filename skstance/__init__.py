@@ -3,14 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from skstance._storage.format_1 import register_moved_modules
+
 if TYPE_CHECKING:
     from skstance import baselines, datasets, embeddings, inspection, metrics, presets, robustness
+    from skstance._base.custom import StanceClassifier
     from skstance._crab import CRABClassifier
     from skstance._distilled import DistilledClassifier
-    from skstance._labelers import STTLabeler, TMTLabeler
-    from skstance._preprocessing import TweetPreprocessor
-    from skstance._rows import Unlabeled
-    from skstance._splitting import LeaveOneTopicOut
+    from skstance._input.rows import Unlabeled
+    from skstance._input.splitting import LeaveOneTopicOut
+    from skstance._preprocessing import STTLabeler, TMTLabeler, TweetPreprocessor
     from skstance._toad import TOADClassifier
     from skstance._zero_shot import ZeroShotClassifier
 
@@ -20,6 +22,7 @@ __all__ = [
     "DistilledClassifier",
     "LeaveOneTopicOut",
     "STTLabeler",
+    "StanceClassifier",
     "TMTLabeler",
     "TOADClassifier",
     "TweetPreprocessor",
@@ -38,12 +41,13 @@ __all__ = [
 _HOME_OF_CLASS = {
     "CRABClassifier": "_crab",
     "DistilledClassifier": "_distilled",
-    "LeaveOneTopicOut": "_splitting",
-    "STTLabeler": "_labelers",
-    "TMTLabeler": "_labelers",
+    "LeaveOneTopicOut": "_input.splitting",
+    "STTLabeler": "_preprocessing",
+    "StanceClassifier": "_base.custom",
+    "TMTLabeler": "_preprocessing",
     "TOADClassifier": "_toad",
     "TweetPreprocessor": "_preprocessing",
-    "Unlabeled": "_rows",
+    "Unlabeled": "_input.rows",
     "ZeroShotClassifier": "_zero_shot",
 }
 
@@ -58,3 +62,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+register_moved_modules()

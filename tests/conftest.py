@@ -13,8 +13,8 @@ from transformers import (
 )
 
 from skstance import CRABClassifier, TOADClassifier, ZeroShotClassifier
+from skstance._encoder.cache import clear_rows
 from skstance._encoder.encoder import Encoder
-from skstance.embeddings import clear_cache
 
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
@@ -28,6 +28,14 @@ ARCHITECTURES = {
     "bert": {},
     "roberta": {"type_vocab_size": 1},
     "xlm-roberta": {"type_vocab_size": 1},
+    "camembert": {"type_vocab_size": 1},
+    "electra": {"embedding_size": 16},
+    "deberta": {"relative_attention": True, "pos_att_type": ["p2c", "c2p"]},
+    "modernbert": {
+        "local_attention": 8,
+        "classifier_pooling": "mean",
+        **{f"{name}_token_id": 2 for name in ("bos", "cls", "eos", "sep")},
+    },
     "mpnet": {},
     "albert": {"embedding_size": 16},
     "distilbert": {"hidden_dim": 64},
@@ -58,7 +66,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("real"))
 
 
-def build_encoder(folder, architecture="deberta-v2", seed=0, verdicts=None):
+def build_encoder(folder, architecture="deberta-v2", seed=0, verdicts=None, n_layers=2):
     words = [*" ".join(TOPICS).split(), *FILLERS, *(cue for cues in CUES.values() for cue in cues)]
     letters = "abcdefghijklmnopqrstuvwxyz"
     pieces = dict.fromkeys([*SPECIALS, *words, *letters, *(f"##{c}" for c in letters), *'."[]{}'])
@@ -75,7 +83,7 @@ def build_encoder(folder, architecture="deberta-v2", seed=0, verdicts=None):
         architecture,
         vocab_size=len(vocabulary),
         hidden_size=32,
-        num_hidden_layers=2,
+        num_hidden_layers=n_layers,
         num_attention_heads=2,
         intermediate_size=64,
         max_position_embeddings=128,
@@ -205,7 +213,7 @@ def fitted(toad, posts):
 @pytest.fixture
 def encoded(monkeypatch):
     """The token ids of every input that an encoder runs on, from an empty cache."""
-    clear_cache()
+    clear_rows()
     seen, run = [], Encoder.run
 
     def spy(self, ids, *args):

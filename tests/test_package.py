@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,16 +10,38 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
+# As docs/contributing.md lists them. A folder imports from its own line and those below.
+LAYERS = """
+presets inspection robustness
+_distilled
+_toad _crab _zero_shot baselines
+_base
+_training _nn embeddings
+_encoder
+metrics datasets _preprocessing
+_language
+_input _storage _utils
+"""
+
+
 def run(*arguments, **options):
     result = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stderr
     return result.stdout
 
 
+def test_imports_run_one_way():
+    level = {name: n for n, line in enumerate(LAYERS.splitlines()) for name in line.split()}
+    for path in set((ROOT / "skstance").rglob("*.py")) - {ROOT / "skstance/__init__.py"}:
+        own = path.relative_to(ROOT / "skstance").parts[0].removesuffix(".py")
+        imported = re.findall(r"^ *from skstance\.(\w+)", path.read_text("utf-8"), re.MULTILINE)
+        assert all(level[name] >= level[own] for name in [own, *imported]), path
+
+
 def test_light_names_import_without_torch():
     code = (
         "import sys; from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled, "
-        "STTLabeler, TMTLabeler, robustness, "
+        "StanceClassifier, STTLabeler, TMTLabeler, robustness, "
         "datasets, inspection, metrics; "
         "print({'torch', 'transformers', 'matplotlib'} & set(sys.modules))"
     )

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from skstance import _progress
+from skstance._utils import progress
 from skstance.embeddings import clear_cache
 
 
@@ -28,7 +28,7 @@ def test_bars_show_for_long_work_on_a_terminal(
     clear_cache()
     output = stream()
     monkeypatch.setattr("sys.stderr", output)
-    monkeypatch.setattr(_progress, "_SECONDS_BEFORE_SHOWING", 0 if is_long else 1e6)
+    monkeypatch.setattr(progress, "_SECONDS_BEFORE_SHOWING", 0 if is_long else 1e6)
     model.fit(*posts)
     if shown:
         assert "Encoding" in output.getvalue()

@@ -4,8 +4,8 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 from skstance import CRABClassifier, LeaveOneTopicOut, TOADClassifier, ZeroShotClassifier
+from skstance._encoder.cache import clear_rows
 from skstance.datasets import fetch_semeval2016, load_sample
-from skstance.embeddings import clear_cache
 from skstance.metrics import f_avg_scorer
 
 pytestmark = pytest.mark.real
@@ -82,13 +82,13 @@ def test_crab_reads_negated_and_unrelated_topics(crab):
 def test_a_row_alone_is_within_the_stated_tolerance(request, name):
     model = request.getfixturevalue(name)
     together = model.predict_proba(X[:60])
-    clear_cache()
+    clear_rows()
     alone = [model.predict_proba(X[row : row + 1])[0] for row in range(6)]
     np.testing.assert_allclose(alone, together[:6], atol=1e-2)
 
 
 def test_stored_models_are_little_larger_than_their_weights(model, crab, tmp_path):
-    readers = crab._readers.pair, crab._readers.text
+    readers = crab._readers.main, crab._readers.sentence
     for fitted, encoders in [
         (model, [model.embeddings_.encoder_]),
         (crab, [reader.encoder for reader in readers]),

@@ -14,7 +14,8 @@ from dask.distributed import Client
 from joblib import Parallel, cpu_count, delayed
 from sklearn.model_selection import GridSearchCV
 
-from skstance import LeaveOneTopicOut, _classifier
+from skstance import LeaveOneTopicOut
+from skstance._base import classifier
 from skstance._encoder.encoder import Encoder
 from skstance.embeddings import DistilledEmbeddings
 from skstance.metrics import f_avg_scorer
@@ -23,7 +24,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def test_ten_times_the_rows_need_no_more_memory_than_their_output(toad, posts, monkeypatch):
-    monkeypatch.setattr(_classifier, "_ROWS_PER_CHUNK", 360)
+    monkeypatch.setattr(classifier, "_ROWS_PER_CHUNK", 360)
     model = toad(embeddings=DistilledEmbeddings()).fit(*posts)
 
     def peak(n_copies):
@@ -96,7 +97,7 @@ class TestDask:
         self, client, fitted, posts, tmp_path
     ):
         def count_arrivals():
-            cls = _classifier.StanceClassifier
+            cls = classifier.Classifier
             restore, cls.arrivals = cls.__setstate__, 0
 
             def counting(self, state):
@@ -114,4 +115,4 @@ class TestDask:
         scored = pd.concat(map(pd.read_parquet, sorted((tmp_path / "scored").iterdir())))
         np.testing.assert_allclose(scored.filter(like="probab"), fitted.predict_proba(X), atol=1e-5)
         assert scored["predicted_stance"].tolist() == fitted.predict(X).tolist()
-        assert set(client.run(lambda: _classifier.StanceClassifier.arrivals).values()) == {1}
+        assert set(client.run(lambda: classifier.Classifier.arrivals).values()) == {1}

@@ -8,8 +8,8 @@ from common import peak_megabytes
 from sklearn.model_selection import cross_validate
 
 from skstance import CRABClassifier, LeaveOneTopicOut, TOADClassifier
+from skstance._encoder.cache import clear_rows
 from skstance.datasets import fetch_semeval2016
-from skstance.embeddings import clear_cache
 from skstance.metrics import f_avg_scorer
 
 
@@ -17,7 +17,7 @@ def cross_validate_toad() -> None:
     X, y = fetch_semeval2016(return_X_y=True)
     few = y.drop_duplicates().index
     model = TOADClassifier(random_state=0).fit(X.loc[few], y[few])
-    clear_cache()
+    clear_rows()
 
     start = time.perf_counter()
     model.predict(X)

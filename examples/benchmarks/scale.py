@@ -15,9 +15,9 @@ from common import peak_megabytes
 from sklearn.model_selection import GridSearchCV
 
 from skstance import LeaveOneTopicOut, TOADClassifier
+from skstance._encoder.cache import clear_rows
 from skstance._encoder.encoder import Encoder
 from skstance.datasets import fetch_semeval2016
-from skstance.embeddings import clear_cache
 from skstance.metrics import f_avg_scorer
 from skstance.presets import toad_small
 
@@ -62,7 +62,7 @@ class CountingTOAD(TOADClassifier):
 
 def search(n_jobs: int) -> str:
     rows = fetch_semeval2016().frame.sample(ROWS_IN_SEARCH, random_state=0)
-    clear_cache()
+    clear_rows()
     with TemporaryDirectory() as folder:
         model, start = CountingTOAD(memory=folder, random_state=0), time.perf_counter()
         fitted = GridSearchCV(

@@ -22,11 +22,11 @@ from skstance import (
     TweetPreprocessor,
     ZeroShotClassifier,
 )
-from skstance._encoder.linear import can_pack, pack_linear_layers
+from skstance._encoder.cache import clear_rows
+from skstance._encoder.fast import can_pack, pack_linear_layers
 from skstance._encoder.runtime import Runtime
 from skstance.baselines import NGramClassifier
 from skstance.datasets import fetch_semeval2016, load_sample, read_stance
-from skstance.embeddings import clear_cache
 from skstance.inspection import topic_divergence
 from skstance.metrics import compare_models, estimate_shares, stance_report
 from skstance.presets import crab_paper, minilm_student, toad_small
@@ -57,7 +57,7 @@ def best_seconds(work: Callable[[], Any]) -> float:
     """Repeat short work and keep its best time. No encoded row is cached."""
     times: list[float] = []
     while sum(times) < SECONDS_TO_REPEAT:
-        clear_cache()
+        clear_rows()
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

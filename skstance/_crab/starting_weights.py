@@ -6,10 +6,10 @@ Behind a random head, the first steps would distort what the encoder knows (Kuma
 import numpy as np
 import torch
 
-from skstance._crab.inputs import CRABInputs
-from skstance._encoder.runtime import Runtime
-from skstance._modules.crab import CRAB
-from skstance._modules.standardize import find_center_and_scale
+from skstance._crab.module import CRAB
+from skstance._encoder.readers import ViewedRows
+from skstance._encoder.runtime import CPU
+from skstance._nn.standardize import find_center_and_scale
 from skstance._training.batches import run_module
 from skstance._training.convex import fit_logistic
 from skstance._training.examples import Examples
@@ -17,7 +17,7 @@ from skstance._training.examples import Examples
 _MAX_ROWS = 8192
 
 
-def start_topic_branch(module: CRAB, inputs: CRABInputs, examples: Examples) -> None:
+def start_topic_branch(module: CRAB, inputs: ViewedRows, examples: Examples) -> None:
     """Set each topic's scores to the logarithms of its smoothed class shares."""
     rows = examples.labeled_training_rows()
     counts = np.ones(module.topic_branch.shape)
@@ -27,16 +27,15 @@ def start_topic_branch(module: CRAB, inputs: CRABInputs, examples: Examples) -> 
     module.topic_branch.data.copy_(scores - scores.mean(1, keepdim=True))
 
 
-def start_combined_branch(
-    module: CRAB, inputs: CRABInputs, examples: Examples, runtime: Runtime
-) -> None:
+def start_combined_branch(module: CRAB, inputs: ViewedRows, examples: Examples) -> None:
     """Fit the combined branch as a logistic regression with a unit penalty."""
     rows = examples.labeled_training_rows()
     chosen = torch.from_numpy(rows)[torch.randperm(len(rows))[:_MAX_ROWS]]
-    pairs = torch.from_numpy(run_module(module.eval(), inputs, "pair_vectors", runtime, chosen))
-    topics, ids = inputs.topic_vectors, inputs.topic_ids[chosen]
-    texts = pairs if topics is None else inputs.texts.take(chosen, pairs.device)[0][:, 0]
-    features = pairs, texts, None if topics is None else topics[chosen], ids
+    pairs = torch.from_numpy(run_module(module.eval(), inputs, "pair_vectors", chosen))
+    ids, sentences = inputs.topic_ids[chosen], [pairs, None]
+    if module.config.text_size:
+        sentences = [inputs.views[name].take(chosen, CPU)[0][:, 0] for name in ("text", "topic")]
+    features = pairs, *sentences, ids
 
     branch, offsets = module.combined_branch, module.topic_branch.detach()[ids]
     branch.center, branch.scale = find_center_and_scale(pairs)

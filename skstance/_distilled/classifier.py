@@ -1,33 +1,41 @@
 """The estimator."""
 
-from dataclasses import KW_ONLY, dataclass
-from numbers import Real
-from typing import Any, ClassVar, Self
+from dataclasses import field
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import HasMethods, Interval
+from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.validation import _check_sample_weight
 
-from skstance._classifier import COUNT, NOT_NEGATIVE, POSITIVE, StanceClassifier, preprocess
-from skstance._distilled.teaching import fit_weighted, names_its_classes, teach, weigh_rows
-from skstance._labels import assign_roles, read_labels, spelling_key
-from skstance._progress import Verbose
-from skstance._reproducibility import draw_seed
-from skstance._rows import Rows, group_strings
-from skstance._training.augmentation import mismatch
-from skstance._training.examples import SoftLabels, encode_labels, split_rows
+from skstance._base.classifier import TINY, Classifier
+from skstance._distilled.teaching import fit_weighted, mismatch, teach, tell_roles, weigh_rows
+from skstance._input.labels import encode_labels, read_labels, spelling_key
+from skstance._input.roles import find_roles
+from skstance._input.rows import Rows, group_strings
+from skstance._preprocessing.tweets import preprocess
+from skstance._toad.presets import toad_small
+from skstance._training.examples import SoftLabels, split_rows
+from skstance._utils.parameters import (
+    Count,
+    Fraction,
+    NotNegative,
+    Positive,
+    RandomState,
+    Share,
+    parameters,
+)
+from skstance._utils.seeds import draw_seed
 from skstance._zero_shot import ZeroShotClassifier
-from skstance.presets import toad_small
 
-_TINY = 1e-30
+Model = Annotated[Any, HasMethods(["fit", "predict_proba"]), None]
 
 
-@dataclass(eq=False, repr=False)
-class DistilledClassifier(StanceClassifier):
+@parameters
+class DistilledClassifier(Classifier):
     """Have a slow, accurate teacher label posts, and train a small student on its probabilities.
 
     Only the student is kept. It is for the topics of the posts that it was taught on.
@@ -84,28 +92,15 @@ class DistilledClassifier(StanceClassifier):
     ['AGAINST', 'FAVOR', 'NONE']
     """
 
-    teacher: Any = None
-    student: Any = None
-    _: KW_ONLY
-    temperature: float = 0.3
-    label_weight: float = 0.5
-    mismatch_rate: float = 0.5
-    max_unlabeled: int | None = 20_000
-    validation_fraction: float | None = 0.1
-    topic: str | None = None
-    label_roles: list[str] | None = None
-    random_state: int | np.random.RandomState | None = None
-    verbose: Verbose = "auto"
+    teacher: Model = field(default=None, kw_only=False)
+    student: Model = field(default=None, kw_only=False)
+    temperature: Positive = 0.3
+    label_weight: Share = 0.5
+    mismatch_rate: NotNegative = 0.5
+    max_unlabeled: Count | None = 20_000
+    validation_fraction: Fraction | None = 0.1
+    random_state: RandomState = None
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **StanceClassifier._parameter_constraints,
-        "teacher": [HasMethods(["fit", "predict_proba"]), None],
-        "student": [HasMethods(["fit", "predict_proba"]), None],
-        "temperature": [POSITIVE],
-        "label_weight": [Interval(Real, 0, 1, closed="both")],
-        "mismatch_rate": [NOT_NEGATIVE],
-        "max_unlabeled": [COUNT, None],
-    }
     __metadata_request__fit: ClassVar = {"X_unlabeled": True}
 
     def fit(
@@ -128,8 +123,12 @@ class DistilledClassifier(StanceClassifier):
         -------
         self
         """
-        self._validate_params()
-        seed, rows = draw_seed(self.random_state), self._read_rows(X, y)
+        with self._drafting() as draft:
+            draft._distill(X, y, sample_weight, X_unlabeled, draw_seed(self.random_state))
+        return self
+
+    def _distill(self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any, seed: int) -> None:
+        rows = self._read_rows(X, y)
         labeled, unlabeled = (Rows([], []), rows) if y is None else (rows, Rows([], []))
         if X_unlabeled is not None:
             unlabeled += self._read_rows(X_unlabeled, name="X_unlabeled")
@@ -137,7 +136,8 @@ class DistilledClassifier(StanceClassifier):
         unlabeled = unlabeled.take(np.sort(chosen))
 
         teacher = self._clone(ZeroShotClassifier() if self.teacher is None else self.teacher, seed)
-        student = self._clone(toad_small() if self.student is None else self.student, seed)
+        self.student_ = self._clone(toad_small() if self.student is None else self.student, seed)
+        tell_roles(teacher, self.label_roles)
         weights = np.ones(0)
         if y is None:
             teacher.fit(unlabeled.as_frame(), None)
@@ -147,35 +147,49 @@ class DistilledClassifier(StanceClassifier):
             kept = np.flatnonzero(weights)
             labeled, y, weights = labeled.take(kept), y[kept], weights[kept]
             fit_weighted(teacher, labeled, y, None if sample_weight is None else weights)
+        self.classes_, self.preprocessor_ = np.asarray(teacher.classes_), None
+        roles = getattr(teacher, "label_roles_", None) if self.label_roles is None else None
+        self.label_roles_ = roles or find_roles(self.classes_, self.label_roles)
 
         mismatched = mismatch(unlabeled, labeled, self.mismatch_rate)
-        rows, classes = labeled + unlabeled + mismatched, np.asarray(teacher.classes_)
-        logits = np.log(np.asarray(teacher.predict_proba(rows.as_frame()), dtype=float) + _TINY)
+        rows = labeled + unlabeled + mismatched
+        targets, verdicts = self._ask(teacher, rows, y)
+        weights = weigh_rows(labeled, weights, unlabeled, mismatched)
+        self._teach(
+            rows, targets, weights, verdicts, self._hold_out(labeled, unlabeled, verdicts, seed)
+        )
+
+    def _ask(
+        self, teacher: Any, rows: Rows, y: Any
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """Return what the student is to be taught, and the teacher's own verdicts."""
+        logits = np.log(np.asarray(teacher.predict_proba(rows.as_frame()), dtype=float) + TINY)
         targets = softmax(logits / self.temperature, axis=1)
         verdicts = targets.argmax(1)
         if y is not None:
-            true = encode_labels(y, len(y), classes, "y", "the teacher's classes")
+            true = encode_labels(y, len(y), self.classes_, "y", "the teacher's classes")
             targets[: len(y)] += self.label_weight * (true - targets[: len(y)])
-        weights = weigh_rows(labeled, weights, unlabeled, mismatched)
-        roles = getattr(teacher, "label_roles_", None)
-        if roles is None or self.label_roles is not None:
-            roles = assign_roles(classes, self.label_roles)
+        return targets, verdicts
 
-        held_out = np.flatnonzero(self._hold_out(labeled, unlabeled, verdicts, seed))
+    def _teach(
+        self,
+        rows: Rows,
+        targets: NDArray[np.float64],
+        weights: NDArray[np.float64],
+        verdicts: NDArray[np.intp],
+        is_held_out: NDArray[np.bool_],
+    ) -> None:
+        held_out = np.flatnonzero(is_held_out)
         hidden = set(map(spelling_key, rows.take(held_out).texts))
         taught = np.flatnonzero([spelling_key(text) not in hidden for text in rows.texts])
-        teach(
-            student, rows.take(taught), SoftLabels(classes, targets[taught]), weights[taught], roles
-        )
-        agreement = np.nan
+        tell_roles(self.student_, self.label_roles_)
+        lessons = rows.take(taught)
+        teach(self.student_, lessons, SoftLabels(self.classes_, targets[taught]), weights[taught])
+        self.topics_, _ = group_strings(lessons.topics)
+        self.agreement_, self.n_held_out_ = np.nan, len(held_out)
         if len(held_out):
-            answers = student.predict(rows.take(held_out).as_frame())
-            agreement = float(np.mean(answers == classes[verdicts[held_out]]))
-
-        self.student_, self.agreement_, self.n_held_out_ = student, agreement, len(held_out)
-        self.classes_, self.label_roles_, self.preprocessor_ = classes, roles, None
-        self.topics_, _ = group_strings(rows.take(taught).topics)
-        return self
+            answers = self.student_.predict(rows.take(held_out).as_frame())
+            self.agreement_ = float(np.mean(answers == self.classes_[verdicts[held_out]]))
 
     def _clone(self, estimator: Any, seed: int) -> Any:
         estimator = clone(estimator)
@@ -184,13 +198,11 @@ class DistilledClassifier(StanceClassifier):
             for name, value in estimator.get_params().items()
             if name.rpartition("__")[2] == "random_state" and value is None
         }
-        if isinstance(estimator, StanceClassifier):
+        if isinstance(estimator, Classifier):
             # Now, and not after the teacher's slow work.
             estimator._validate_params()
             if estimator.verbose == "auto":
                 unset["verbose"] = self.verbose
-            if estimator.label_roles is None and not names_its_classes(estimator):
-                unset["label_roles"] = self.label_roles
         return estimator.set_params(**unset) if unset else estimator
 
     def _hold_out(
@@ -207,9 +219,9 @@ class DistilledClassifier(StanceClassifier):
 
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
         student = self.student_
-        if isinstance(student, StanceClassifier):
+        if isinstance(student, Classifier):
             return student._run(preprocess(rows, student.preprocessor_), field)
-        probabilities = np.full((len(rows), len(self.classes_)), _TINY)
+        probabilities = np.full((len(rows), len(self.classes_)), TINY)
         columns = np.searchsorted(self.classes_, student.classes_)
         probabilities[:, columns] += student.predict_proba(rows.as_frame())
         return np.log(probabilities).astype(np.float32)

@@ -1,5 +1,6 @@
 """Handing rows, probabilities and weights to any estimator."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,34 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from skstance._classifier import StanceClassifier
-from skstance._rows import Rows, group_strings
+from skstance._base.classifier import Classifier
+from skstance._input.rows import Rows, group_strings
 from skstance._training.examples import SoftLabels
 
 # At full weight, these rows drown what a small student should learn of the topics to come.
 _WEIGHT_OF_MISMATCH, _WEIGHT_OF_OTHER_TOPIC = 0.3, 0.1
 
 
-def names_its_classes(estimator: StanceClassifier) -> bool:
-    return getattr(estimator, "labels", None) is not None
+def tell_roles(estimator: Any, roles: Sequence[str | None] | None) -> None:
+    """Give one of our classifiers the roles, unless it has its own."""
+    if not isinstance(estimator, Classifier) or roles is None or None in roles:
+        return
+    if estimator.label_roles is None and getattr(estimator, "labels", None) is None:
+        estimator.set_params(label_roles=roles)
+
+
+def mismatch(own: Rows, others: Rows, rate: float) -> Rows:
+    """Pair each topic of `own` with texts on other topics, `rate` times as many as it has."""
+    rows = own + others
+    topics, topic_of_row = group_strings(rows.topics)
+    # Not from the fit's seed, so that fits share their encodings.
+    rng, pairs = np.random.default_rng(0), []
+    for topic, count in enumerate(np.bincount(topic_of_row[: len(own)])):
+        if wanted := int(rate * count):
+            pool = np.flatnonzero(topic_of_row != topic)
+            chosen = rng.choice(pool, min(wanted, len(pool)), replace=False)
+            pairs += [(rows.texts[index], topics[topic]) for index in chosen]
+    return Rows([text for text, _ in pairs], [topic for _, topic in pairs])
 
 
 def weigh_rows(
@@ -30,12 +49,8 @@ def weigh_rows(
     return np.append(weights, [1.0] * len(unlabeled) + [_WEIGHT_OF_MISMATCH] * len(mismatched))
 
 
-def teach(
-    student: Any, rows: Rows, y: SoftLabels, weights: NDArray[np.float64], roles: list[str | None]
-) -> None:
-    if isinstance(student, StanceClassifier):
-        if student.label_roles is None and None not in roles and not names_its_classes(student):
-            student.set_params(label_roles=roles)
+def teach(student: Any, rows: Rows, y: SoftLabels, weights: NDArray[np.float64]) -> None:
+    if isinstance(student, Classifier):
         student.fit(rows.as_frame(), y, weights)
     elif _weight_argument(student):
         at, labels = np.nonzero(y.probabilities)

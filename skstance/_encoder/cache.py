@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.runtime import Runtime
+from skstance._utils.caches import on_clear
 
 MAX_BYTES_IN_MEMORY = 2**30
 _SECONDS_TO_WAIT = 0.02
@@ -36,8 +37,8 @@ def make_key(encoder: Encoder, runtime: Runtime, *inputs: Any) -> bytes:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).digest()
 
 
-def clear_cache() -> None:
-    """Free the encoded rows that this process holds in memory. Disk caches are untouched."""
+@on_clear
+def clear_rows() -> None:
     with _lock:
         _memory.clear()
 

@@ -2,35 +2,27 @@
 
 import hashlib
 import json
-import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from tokenizers import Encoding
 from transformers import AutoConfig, AutoModel
-from transformers.initialization import no_init_weights
 
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
-from skstance._encoder.deberta import speed_up_deberta
-from skstance._encoder.linear import can_pack, pack_linear_layers
+from skstance._encoder.families import HALF, cut_ends
+from skstance._encoder.fast import get_fast_model, shorten_attention, without_random_weights
+from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._encoder.weights import Weight
-from skstance._reproducibility import seeded
 
-# Their layers are all alike, and nothing but the embeddings comes before or after them.
-BERT_LIKE = ("bert", "deberta-v2", "distilbert", "mpnet", "roberta", "xlm-roberta")
 # Matrix products of fewer rows take another code path, which rounds differently.
 _MIN_TOKENS_PER_BATCH = 16
-
-_lock = threading.Lock()
-_built_models: WeakValueDictionary[object, torch.nn.Module] = WeakValueDictionary()
 
 
 @dataclass(eq=False, repr=False)
@@ -43,9 +35,6 @@ class Encoder:
     max_length: int
     uses_token_types: bool
     revision: str | None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Encoder":
         return self
@@ -95,7 +84,7 @@ class Encoder:
         self, ids: Sequence[list[int]], token_types: Sequence[list[int]], runtime: Runtime
     ) -> Iterator[tuple[int, NDArray[np.float16]]]:
         """Yield each input's index and last-layer states, in no particular order."""
-        model = self._model(runtime)
+        model = get_fast_model(self, self.fingerprint, runtime, lambda: self._build(runtime.dtype))
         pad_id = self.config.get("pad_token_id") or 0
         for batch in plan_batches(list(map(len, ids)), TOKENS_PER_BATCH[runtime.device.type]):
             length = min(padded_length(len(ids[batch[0]])), self.max_length)
@@ -112,16 +101,7 @@ class Encoder:
             for row, index in enumerate(batch):
                 yield index, states[row, : len(ids[index])].copy()
 
-    def _model(self, runtime: Runtime) -> torch.nn.Module:
-        """Return the model for this device and precision, which equal encoders share."""
-        key = self.fingerprint, runtime.device, runtime.dtype
-        with _lock:
-            model = _built_models.get(key) or self._build(runtime.device, runtime.dtype)
-            # Each encoder keeps alive the one that it used last.
-            self._built = _built_models[key] = model
-        return model
-
-    def _build(self, device: torch.device, dtype: torch.dtype) -> torch.nn.Module:
+    def _build(self, dtype: torch.dtype) -> torch.nn.Module:
         model = build_model(self.config)
         # The word table is up to half of the weights and is only looked up, so it is not cast
         # and copied: the rows that are looked up are.
@@ -133,24 +113,17 @@ class Encoder:
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)
-        return make_fast(model, device, dtype)
+        return model
 
 
-def make_fast(model: Any, device: torch.device, dtype: torch.dtype) -> torch.nn.Module:
-    """Ready a model for prediction. It can no longer be trained."""
-    # Some other kinds read their linear layers' weights directly.
-    if can_pack(device, dtype) and model.config.model_type in BERT_LIKE:
-        pack_linear_layers(model)
-    return model.to(device).eval().requires_grad_(False)
-
-
-def build_model(config: dict[str, Any], **options: Any) -> Any:
+def build_model(config: dict[str, Any], half: str | None = None, **options: Any) -> Any:
     """Return a transformer whose weights are yet to be loaded."""
-    with seeded(0), no_init_weights():
+    with seeded(0), without_random_weights():
         model = AutoModel.from_config(
             AutoConfig.for_model(**config), dtype=torch.float32, trust_remote_code=False, **options
         )
-    speed_up_deberta(model)
+        cut_ends(model, half or config.get(HALF))
+    shorten_attention(model)
     return model
 
 

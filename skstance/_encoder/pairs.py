@@ -12,7 +12,7 @@ from skstance._encoder import cache
 from skstance._encoder.batching import padded_length
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.runtime import Runtime
-from skstance._progress import progress_bar
+from skstance._utils.progress import progress_bar
 
 # Enough rows to fill batches of like length, and few enough to hold their states at once.
 _ROWS_PER_CHUNK = 1024
@@ -69,7 +69,8 @@ def _encode(
 
     for name in cache.claim_each(by_length, runtime.cache_folder):
         group = by_length[name]
-        found = cache.look_up(group, runtime.cache_folder)
+        # Another worker may have done them meanwhile.
+        found = cache.look_up(group, runtime.cache_folder) if runtime.cache_folder else {}
         yield from found.items()
         keys = [key for key in group if key not in found]
         ids, types = [group[key].ids for key in keys], [group[key].type_ids for key in keys]

@@ -1,8 +1,8 @@
 """Running rows through the part of an encoder that is not trained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from skstance._encoder.batching import padded_length
-from skstance._encoder.encoder import BERT_LIKE, Encoder
-from skstance._encoder.layers import can_split, count_layers, split_encoder
+from skstance._encoder.encoder import Encoder
+from skstance._encoder.families import Pooling, pooling_of
 from skstance._encoder.pairs import encode_pairs
 from skstance._encoder.runtime import Runtime
 
-_AUTO_LAYERS = 3
+# "vector": all layers are frozen. "states": the lower ones are. "ids": none is.
+Gives = Literal["vector", "states", "ids"]
 
 
 class TokenRows:
@@ -24,6 +25,11 @@ class TokenRows:
     def __init__(self, rows: list[NDArray[Any]], max_length: int) -> None:
         self.rows, self.max_length = rows, max_length
         self.lengths = torch.tensor(list(map(len, rows)))
+
+    def split(self, n_parts: int) -> list["TokenRows"]:
+        size = len(self.rows) // n_parts
+        starts = range(0, len(self.rows), size)
+        return [TokenRows(self.rows[start : start + size], self.max_length) for start in starts]
 
     def take(self, indices: Tensor, device: torch.device) -> tuple[Tensor, Tensor]:
         """Return the padded rows, and a mask that is true at their real tokens."""
@@ -41,9 +47,15 @@ class Reader:
     """The frozen part of an encoder, which gives what the trained part starts from."""
 
     encoder: Encoder
-    # "vector": all layers are frozen. "states": the lower ones are. "ids": none is.
-    gives: str
+    gives: Gives
     max_length: int
+    pooling: Pooling  # of a pair; a text alone is always summed up by its mean
+
+    @classmethod
+    def of(cls, encoder: Encoder, max_length: int, gives: Gives = "vector") -> Self:
+        # An entailment model sums up as it was trained to. Others do better by their mean.
+        pooling = pooling_of(encoder.config) if encoder.reads_entailment else "mean"
+        return cls(encoder, gives, int(max_length), pooling)
 
     def read(
         self, texts: Sequence[str], hypotheses: Sequence[str] | None, runtime: Runtime
@@ -63,8 +75,7 @@ class Reader:
         self, texts: Sequence[str], hypotheses: Sequence[str] | None, runtime: Runtime
     ) -> NDArray[np.float32]:
         """Return one vector for each row, from the last frozen layer."""
-        # An entailment model sums up in its opening token. Others do better by their mean.
-        pooled = slice(1 if self.encoder.reads_entailment and hypotheses else None)
+        pooled = slice(1 if self.pooling == "opening" and hypotheses else None)
         vectors = {
             index: entry.states[pooled].mean(0, dtype=np.float32)
             for index, entry in encode_pairs(
@@ -72,24 +83,3 @@ class Reader:
             )
         }
         return np.stack([vectors[index] for index in range(len(texts))])
-
-
-def divide_encoder(
-    encoder: Encoder, trainable_layers: int | str, max_length: int
-) -> tuple[Reader, Encoder | None]:
-    """Return the encoder's frozen part, and the part to train if there is one."""
-    depth = count_layers(encoder)
-    if isinstance(trainable_layers, str):
-        named = {"all": depth, "auto": _AUTO_LAYERS if can_split(encoder) else 0}
-        trainable_layers = named[trainable_layers]
-    if trainable_layers == 0:
-        return Reader(encoder, "vector", max_length), None
-    if trainable_layers >= depth:
-        return Reader(replace(encoder, weights={}), "ids", max_length), encoder
-    if not can_split(encoder):
-        raise ValueError(
-            f"The top layers of this {encoder.config['model_type']} encoder cannot be trained "
-            f"alone. Set trainable_layers to 0 or 'all', or use one of the kinds {BERT_LIKE}."
-        )
-    lower, top = split_encoder(encoder, trainable_layers)
-    return Reader(lower, "states", max_length), top

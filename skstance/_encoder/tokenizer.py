@@ -9,6 +9,8 @@ from weakref import WeakValueDictionary
 
 from tokenizers import Encoding, Tokenizer
 
+from skstance._storage.plain import converter
+
 # Far above the mean in any language. Cutting here first keeps a huge text from costing time.
 MAX_CHARACTERS_PER_TOKEN = 32
 
@@ -29,8 +31,8 @@ class TextTokenizer:
         specials = [re.escape(token.content) for token in added if token.special]
         self._special = re.compile("|".join(specials) or "(?!)")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return share_tokenizer, (self.definition,)
+    def __deepcopy__(self, memo: dict[int, Any]) -> "TextTokenizer":
+        return self
 
     def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Encoding]:
         """Return the first tokens of each text, with no special token among them."""
@@ -77,3 +79,7 @@ _in_use: WeakValueDictionary[str, TextTokenizer] = WeakValueDictionary()
 def share_tokenizer(definition: str) -> TextTokenizer:
     """Return the process's one tokenizer of this definition, so that a pickle holds it once."""
     return _in_use.get(definition) or _in_use.setdefault(definition, TextTokenizer(definition))
+
+
+converter.register_unstructure_hook(TextTokenizer, lambda tokenizer: tokenizer.definition)
+converter.register_structure_hook(TextTokenizer, lambda definition, _: share_tokenizer(definition))

@@ -1,24 +1,21 @@
 """The trained part of an encoder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skstance._encoder.encoder import Encoder, build_model, make_fast
-from skstance._encoder.layers import LAYER_NUMBER
+from skstance._encoder.encoder import Encoder, build_model
+from skstance._encoder.families import LAYER_NUMBER, Pooling, find_last_attention_output, pooling_of
+from skstance._encoder.fast import get_fast_model
 from skstance._encoder.reader import Reader, TokenRows
-from skstance._encoder.runtime import Runtime
-from skstance._reproducibility import SameGradientsOnAnyThreads
-
-# Held outside the modules, since packed weights can be neither copied nor stored.
-_fast_copies: WeakKeyDictionary[nn.Module, dict[object, nn.Module]] = WeakKeyDictionary()
+from skstance._encoder.reproducibility import SameGradientsOnAnyThreads
+from skstance._encoder.runtime import CPU, Runtime
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class TopConfig:
     is_whole: bool
     uses_token_types: bool
     dropout: float
-    gives_all_tokens: bool = False
+    pooling: Pooling | None  # None for the states of all tokens
 
     @classmethod
     def describe(
@@ -35,9 +32,8 @@ class TopConfig:
     ) -> Self | None:
         if top is None:
             return None
-        return cls(
-            top.config, below.gives == "ids", top.uses_token_types, dropout, gives_all_tokens
-        )
+        pooling = None if gives_all_tokens else pooling_of(top.config)
+        return cls(top.config, below.gives == "ids", top.uses_token_types, dropout, pooling)
 
 
 class TopLayers(nn.Module):
@@ -46,19 +42,18 @@ class TopLayers(nn.Module):
     def __init__(self, config: TopConfig) -> None:
         super().__init__()
         self.config = config
+        half = None if config.is_whole else "upper"
         # Not the fused attention, in which the softmax cannot be replaced.
-        self.model = build_model(config.model, attn_implementation="eager")
+        self.model = build_model(config.model, half, attn_implementation="eager")
         if not config.is_whole:
-            self.model.embeddings = _GivenStates()
             for name, parameter in self.model.named_parameters():
                 parameter.requires_grad = bool(LAYER_NUMBER.search(name))
         for layer in self.model.modules():
             if isinstance(layer, nn.Dropout):
                 layer.p = config.dropout
-        last_attention = f"encoder.layer.{self.model.config.num_hidden_layers - 1}.attention.output"
-        layers = dict(self.model.named_modules())
-        if last_attention in layers and not config.gives_all_tokens:
-            layers[last_attention].register_forward_pre_hook(_keep_opening_token)
+        if config.pooling == "opening" and (step := find_last_attention_output(self.model)):
+            step.register_forward_pre_hook(_keep_opening_token)
+        self._identity = object()
         self.is_being_trained = False
 
     def load_pretrained(self, encoder: Encoder) -> None:
@@ -66,7 +61,7 @@ class TopLayers(nn.Module):
         self.model.load_state_dict({name: weights[name] for name in self.model.state_dict()})
 
     def forward(self, tokens: Tensor, mask: Tensor, runtime: Runtime) -> Tensor:
-        """Return the last states, on the tokens' device. They may end after the opening token."""
+        """Return the last states, on the tokens' device. If pooled, the first sums up."""
         if not self.config.is_whole:
             inputs = {"inputs_embeds": tokens.to(runtime.dtype)}
         elif self.config.uses_token_types:
@@ -74,22 +69,30 @@ class TopLayers(nn.Module):
         else:
             inputs = {"input_ids": tokens[..., 0]}
         inputs["attention_mask"] = mask.long()
-        model = self.model if self.is_being_trained else self._fast_copy(runtime)
+        model = self.model if self.is_being_trained else self._fast_model(runtime)
         with SameGradientsOnAnyThreads() if self.training else nullcontext():
             output = model(**{name: value.to(runtime.device) for name, value in inputs.items()})
-        return output.last_hidden_state.to(tokens.device, torch.float32)
+        states = output.last_hidden_state.to(tokens.device).float()
+        if self.config.pooling == "mean":
+            return (mask / mask.sum(1, keepdim=True))[:, None] @ states
+        return states
 
-    def _fast_copy(self, runtime: Runtime) -> nn.Module:
-        key = runtime.device, runtime.dtype
-        if (model := _fast_copies.get(self, {}).get(key)) is None:
-            model = make_fast(deepcopy(self.model).to(runtime.dtype), *key)
-            _fast_copies[self] = {key: model}
-        return model
+    def _fast_model(self, runtime: Runtime) -> nn.Module:
+        return get_fast_model(
+            self, self._identity, runtime, lambda: _cast(deepcopy(self.model), runtime.dtype)
+        )
+
+
+def _cast(model: nn.Module, dtype: torch.dtype) -> nn.Module:
+    """Cast the weights alone. Tables of rotary positions need their precision."""
+    for weight in model.parameters():
+        weight.grad, weight.data = None, weight.data.to(dtype)
+    return model
 
 
 @contextmanager
 def start_training(
-    top: TopLayers | None, pretrained: Encoder | None, runtime: Runtime, inputs: list[TokenRows]
+    top: TopLayers | None, pretrained: Encoder | None, runtime: Runtime, inputs: Iterable[TokenRows]
 ) -> Iterator[None]:
     """Load, cast and move the weights. Of a whole encoder's words, hold only those that occur."""
     if top is None or pretrained is None:
@@ -102,11 +105,11 @@ def start_training(
         ids = np.concatenate(rows)[:, 0]
         token_ids, words = torch.from_numpy(ids).unique(), top.model.get_input_embeddings()
         top.model.set_input_embeddings(used := _UsedWords(words.weight, token_ids))
-    top.model.to(runtime.device, runtime.dtype)
+    _cast(top.model, runtime.dtype).to(runtime.device)
     top.is_being_trained = True
     yield
     top.is_being_trained = False
-    top.model.to("cpu", torch.float32)
+    _cast(top.model.to(CPU), torch.float32)
     if top.config.is_whole:
         words.weight.data[token_ids] = used.weight.data
         top.model.set_input_embeddings(words)
@@ -130,12 +133,3 @@ class _UsedWords(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         return nn.functional.embedding(self.position[ids], self.weight)
-
-
-class _GivenStates(nn.Module):
-    """Stands in for the embeddings, which the lower layers have already applied."""
-
-    def forward(
-        self, input_ids: Any = None, inputs_embeds: Any = None, *_: Any, **__: Any
-    ) -> Tensor:
-        return inputs_embeds

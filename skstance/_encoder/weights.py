@@ -1,7 +1,7 @@
 """Pretrained weights that exist once in a process, and so once in a pickle.
 
-joblib writes an array again wherever it occurs, but any other object only once. Sharing by contents
-also joins the copies that come back from parallel workers, and an encoder with its own lower half.
+joblib writes an array again wherever it occurs, but a list only once. Sharing by contents also
+joins the copies that come back from parallel workers, and an encoder with its own lower half.
 """
 
 import hashlib
@@ -12,14 +12,17 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from skstance._storage.plain import converter
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Weight:
-    array: NDArray[Any]
+    stored: list[NDArray[Any]]  # the array alone
     digest: bytes
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return share_weight, (self.array,)
+    @property
+    def array(self) -> NDArray[Any]:
+        return self.stored[0]
 
 
 _in_use: WeakValueDictionary[bytes, Weight] = WeakValueDictionary()
@@ -30,4 +33,8 @@ def share_weight(array: NDArray[Any]) -> Weight:
     array = np.require(np.asarray(array), requirements=["C", "W"])
     digest = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
     digest.update(array.data)
-    return _in_use.setdefault(digest.digest(), Weight(array, digest.digest()))
+    return _in_use.setdefault(digest.digest(), Weight([array], digest.digest()))
+
+
+converter.register_unstructure_hook(Weight, lambda weight: weight.stored)
+converter.register_structure_hook(Weight, lambda stored, _: share_weight(*stored))

@@ -9,14 +9,11 @@ from numpy.typing import NDArray
 from skorch.dataset import Dataset
 from torch import Tensor
 
-from skstance._encoder.batching import TOKENS_PER_BATCH, plan_batches
-from skstance._encoder.runtime import Runtime
+from skstance._encoder.batching import plan_batches
+from skstance._encoder.runtime import CPU
 
 # Rows are sorted within pools of so many batches, which leaves batches varied between epochs.
 _BATCHES_PER_POOL = 16
-# A module that holds no transformer has little work for each token.
-_TOKENS_PER_LIGHT_BATCH = 16384
-_CPU = torch.device("cpu")
 
 
 class Inputs(Protocol):
@@ -25,25 +22,24 @@ class Inputs(Protocol):
     @property
     def lengths(self) -> Tensor: ...
 
+    @property
+    def tokens_per_batch(self) -> int: ...
+
     def batch(self, indices: Tensor, device: torch.device) -> Any: ...
 
 
 def run_module(
-    module: torch.nn.Module,
-    inputs: Inputs,
-    field: str,
-    runtime: Runtime | None = None,
-    rows: Tensor | None = None,
+    module: torch.nn.Module, inputs: Inputs, field: str, rows: Tensor | None = None
 ) -> NDArray[np.float32]:
     """Return one field of a module's output for some rows or all.
 
-    It runs on the CPU, but for any part of a transformer that it holds, which needs `runtime`.
+    It runs on the CPU, but for any part of a transformer that it holds.
     """
     rows = torch.arange(len(inputs.lengths)) if rows is None else rows
-    size = TOKENS_PER_BATCH[runtime.device.type] if runtime else _TOKENS_PER_LIGHT_BATCH
+    size = inputs.tokens_per_batch
     batches = list(map(torch.tensor, plan_batches(inputs.lengths[rows].tolist(), size)))
     with torch.inference_mode():
-        outputs = [getattr(module(inputs.batch(rows[batch], _CPU)), field) for batch in batches]
+        outputs = [getattr(module(inputs.batch(rows[batch], CPU)), field) for batch in batches]
     return torch.cat(outputs)[torch.cat(batches).argsort()].numpy()
 
 

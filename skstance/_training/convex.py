@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from skstance._reproducibility import on_one_thread
+from skstance._encoder.reproducibility import on_one_thread
 from skstance._training.examples import Examples
 
 

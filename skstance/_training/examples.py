@@ -1,18 +1,17 @@
 """From the arguments of `fit` to checked, split and weighted rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import _check_sample_weight
 
-from skstance._labels import find_classes, read_labels
-from skstance._rows import Rows, group_strings
+from skstance._input.labels import encode_labels, find_classes, read_labels
+from skstance._input.rows import Rows, group_strings
 
 UNLABELED = -1
 # A smaller validation set picks epochs by chance, and its rows are better spent on training.
@@ -39,6 +38,15 @@ class Examples:
     weights: NDArray[np.float64]  # in the stance loss
     is_validation: NDArray[np.bool_]
     origins: NDArray[np.intp]  # the row of X that each is or was made from, or else -1
+    X: Any  # for its other columns
+    given: Rows  # those of X, before any preprocessing
+    seed: int
+
+    @classmethod
+    def none(cls, classes: NDArray[Any], X: Any, given: Rows) -> "Examples":
+        """For a fit that has no labels to learn from."""
+        targets, empty = np.zeros((0, len(classes))), np.zeros(0, np.intp)
+        return cls(classes, Rows([], []), targets, np.zeros(0), empty > 0, empty, X, given, 0)
 
     @cached_property
     def labels(self) -> NDArray[np.intp]:
@@ -57,14 +65,17 @@ class Examples:
         def append(old: NDArray[Any], new: Any) -> NDArray[Any]:
             return np.append(old, np.broadcast_to(new, len(rows)))
 
-        return Examples(
-            self.classes,
-            self.rows + rows,
-            np.concatenate([self.targets, targets]),
-            append(self.weights, weights),
-            append(self.is_validation, is_validation),
-            append(self.origins, origins),
+        return replace(
+            self,
+            rows=self.rows + rows,
+            targets=np.concatenate([self.targets, targets]),
+            weights=append(self.weights, weights),
+            is_validation=append(self.is_validation, is_validation),
+            origins=append(self.origins, origins),
         )
+
+    def training_rows(self) -> Rows:
+        return self.rows.take(np.flatnonzero(~self.is_validation))
 
     def labeled_training_rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(~self.is_validation & (self.labels != UNLABELED))
@@ -72,12 +83,13 @@ class Examples:
 
 def read_examples(
     X: Any,
+    given: Rows,
     y: Any,
     sample_weight: Any,
-    X_unlabeled: Any,
-    X_val: Any,
-    y_val: Any,
     *,
+    X_unlabeled: Any = None,
+    X_val: Any = None,
+    y_val: Any = None,
     read_rows: Callable[..., Rows],
     class_weight: Any,
     validation_fraction: float | None,
@@ -86,14 +98,13 @@ def read_examples(
     if (X_val is None) != (y_val is None):
         raise ValueError("X_val and y_val go together. Pass both or neither.")
     if isinstance(y, SoftLabels):
-        rows, classes, targets = read_rows(X), y.classes, y.probabilities
+        classes, targets = y.classes, y.probabilities
     else:
-        rows = read_rows(X, y=y)
-        classes, labels = find_classes(read_labels(y, n_rows=len(rows)))
+        classes, labels = find_classes(read_labels(y, n_rows=len(given)))
         targets = np.eye(len(classes))[labels]
     weights = _check_sample_weight(sample_weight, targets, dtype=float, ensure_non_negative=True)
     kept = np.flatnonzero(weights)
-    rows, targets, weights = rows.take(kept), targets[kept], weights[kept]
+    rows, targets, weights = given.take(kept), targets[kept], weights[kept]
     if len(present := np.flatnonzero(targets.any(0))) < 2:
         raise ValueError(
             f"Training needs at least two classes, but got {len(present)} class(es) with weight "
@@ -101,7 +112,7 @@ def read_examples(
         )
     fraction = validation_fraction if X_val is None else None
     is_validation = split_rows(rows, targets.argmax(1), fraction, seed)
-    examples = Examples(classes, rows, targets, weights, is_validation, kept)
+    examples = Examples(classes, rows, targets, weights, is_validation, kept, X, given, seed)
     if X_val is not None:
         rows = read_rows(X_val, y=y_val, name="X_val")
         targets = encode_labels(y_val, len(rows), classes, "y_val", "the classes of y")
@@ -113,20 +124,6 @@ def read_examples(
         rows = read_rows(X_unlabeled, name="X_unlabeled")
         examples = examples.extend(rows, np.zeros((len(rows), len(classes))))
     return examples
-
-
-def encode_labels(
-    y: Any, n_rows: int, classes: NDArray[Any], name: str, name_of_classes: str
-) -> NDArray[np.float64]:
-    """Return y one-hot."""
-    given = read_labels(y, n_rows=n_rows, name=name)
-    labels = pd.Index(classes).get_indexer(pd.Index(given))
-    if labels.min() < 0:
-        raise ValueError(
-            f"{name} has the label {given.tolist()[labels.argmin()]!r}, which is not among "
-            f"{name_of_classes}: {classes.tolist()}."
-        )
-    return np.eye(len(classes))[labels]
 
 
 def split_rows(

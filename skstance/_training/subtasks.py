@@ -3,19 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skstance._labels import stance_classes
+from skstance._input.roles import Roles, label_stt, stance_classes
+from skstance._preprocessing.labelers import find_mentions
 from skstance._training.examples import Examples
 
 
-def can_learn_stt(roles: list[str | None]) -> bool:
+def can_learn_stt(roles: Roles) -> bool:
     """With two classes, the sub-task would be the task itself."""
     return "neutral" in roles and len(roles) > 2
 
 
-def label_subtasks(
-    examples: Examples, mentions: NDArray[np.bool_], roles: list[str | None]
-) -> NDArray[np.int64]:
+def explain_lost_stt(roles: Roles) -> list[str]:
+    is_unclear = stance_classes(roles) is None
+    return ["The STT task is off, as it is unclear which class is neutral."] * is_unclear
+
+
+def label_subtasks(examples: Examples, roles: Roles) -> NDArray[np.int64]:
     """Return whether each row mentions its topic (TMT), and whether it has a stance (STT)."""
-    is_stance = stance_classes(roles)
-    has_stance = np.zeros_like(examples.labels) if is_stance is None else is_stance[examples.labels]
-    return np.stack([mentions[examples.origins], has_stance]).astype(np.int64)
+    mentions = find_mentions(examples.X, examples.given, aliases={})
+    return np.stack([mentions[examples.origins], label_stt(examples.labels, roles)])

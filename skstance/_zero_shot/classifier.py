@@ -1,40 +1,40 @@
 """The estimator."""
 
 import math
-import os
-import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, Self
 
-import numpy as np
 import torch
-from joblib import Memory
-from numpy.typing import NDArray
 from sklearn.utils import Tags
 
-from skstance._classifier import POSITIVE
+from skstance._base.neural import ModuleClassifier
 from skstance._encoder.entailment import load_head
-from skstance._encoder.loading import DEFAULT_ENCODER, SMALL_ENCODER, load_encoder
+from skstance._encoder.loading import SMALL_ENCODER, load_encoder
 from skstance._encoder.reader import Reader
-from skstance._encoder.runtime import Runtime
-from skstance._encoder.templates import AGAINST_TEMPLATES, DEFAULT_TEXT_TEMPLATE, Wording
-from skstance._labels import assign_roles
-from skstance._modules.standardize import find_center_and_scale
-from skstance._modules.zero_shot import ZeroShot, ZeroShotConfig
-from skstance._neural import ModuleClassifier
-from skstance._progress import Verbose
-from skstance._reproducibility import seeded
-from skstance._role_probes import PROBES
-from skstance._rows import Rows
-from skstance._topics.numbering import common_topics
+from skstance._encoder.readers import Readers, View
+from skstance._encoder.reproducibility import seeded
+from skstance._encoder.runtime import CPU, Runtime
+from skstance._input.roles import find_roles, warn_of_roles
+from skstance._input.rows import Rows
+from skstance._input.topics import common_topics
+from skstance._language.probes import PROBES
+from skstance._language.wording import AGAINST_TEMPLATES, Wording
+from skstance._nn.standardize import find_center_and_scale
 from skstance._training.convex import fit_logistic
-from skstance._training.examples import Examples, SoftLabels, encode_labels
-from skstance._zero_shot.classes import choose_labels, match_roles, read_classes, role_matrix
-from skstance._zero_shot.inputs import HypothesisReaders
+from skstance._training.examples import Examples
+from skstance._utils.parameters import (
+    ClassWeight,
+    NameOrPath,
+    Positive,
+    Template,
+    parameters,
+)
+from skstance._zero_shot.classes import blend_roles, choose_labels, role_matrix, weigh_verdicts
+from skstance._zero_shot.module import RULE, ZeroShot, ZeroShotBatch, ZeroShotConfig
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@parameters
 class ZeroShotClassifier(ModuleClassifier):
     """Detect stance with no labels, or with a few.
 
@@ -89,32 +89,15 @@ class ZeroShotClassifier(ModuleClassifier):
     """
 
     labels: Mapping[str, Any] | None = None
-    encoder: str | os.PathLike[str] = DEFAULT_ENCODER
-    text_encoder: str | os.PathLike[str] | None = SMALL_ENCODER
-    revision: str | None = None
+    text_encoder: NameOrPath | None = SMALL_ENCODER
     text_revision: str | None = None
-    template: str | tuple[str, str] = "auto"
-    against_template: str | tuple[str, str] = "auto"
-    text_template: str = DEFAULT_TEXT_TEMPLATE
-    max_length: int = 256
-    topic: str | None = None
-    preprocessor: Any = "auto"
-    neutral_weight: float = 1.0
-    C: float = 1.0
-    label_roles: list[str] | None = None
-    class_weight: str | dict[Any, float] | None = "topic_balanced"
-    device: str = "auto"
-    precision: str = "auto"
-    memory: str | os.PathLike[str] | Memory | None = None
-    verbose: Verbose = "auto"
+    against_template: Template = "auto"
+    neutral_weight: Positive = 1.0
+    C: Positive = 1.0
+    class_weight: ClassWeight = "topic_balanced"
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **ModuleClassifier._parameter_constraints,
-        "labels": [Mapping, None],
-        "against_template": [str, tuple, list],
-        "neutral_weight": [POSITIVE],
-        "C": [POSITIVE],
-    }
+    _module_class = ZeroShot
+    _choose_topics = staticmethod(common_topics)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Load the encoders, and learn from ``y`` if it is given.
@@ -133,85 +116,59 @@ class ZeroShotClassifier(ModuleClassifier):
         -------
         self
         """
-        self._validate_params()
-        runtime, examples = self._runtime(), None
+        return self._fit(X, y, sample_weight)
+
+    def _name_classes(self, y: Any) -> Mapping[str, Any] | None:
         if self.label_roles is not None and (self.labels is not None or y is None):
             raise ValueError("label_roles describes y. With labels, or no y, leave it unset.")
-        if isinstance(y, SoftLabels):
-            labels = None
-        elif (labels := choose_labels(self.labels, y)) is not None:
-            classes, roles = read_classes(labels)
-        if y is None:
-            rows = self._read_rows(X)
-            preprocessor = self._fit_preprocessor(rows, None)
-        else:
-            if labels is not None:
-                n_rows = len(self._read_rows(X, y))
-                y = SoftLabels(classes, encode_labels(y, n_rows, classes, "y", "labels"))
-            examples, preprocessor = self._read_examples(
-                0, None, X, y, sample_weight, None, None, None
-            )
-            rows, classes = examples.rows, examples.classes
-            roles = roles if labels else assign_roles(classes, self.label_roles)
+        return choose_labels(self.labels, y)
 
-        readers = self._make_readers(common_topics(rows.topics))
-        module = self._start_module(readers, len(classes), runtime)
-        roles = self._learn(module, readers, examples, roles, runtime)
-        self._weigh_neutral(module, roles)
+    def _train(self, examples: Examples, runtime: Runtime) -> None:
+        self._readers = self._make_readers()
+        self.revision_, self.text_revision_ = self._readers.revisions
+        self.module_ = self._start_module(runtime)
+        if examples.rows:
+            self._fit_correction(examples, runtime)
+        roles = self.label_roles_
+        if self.neutral_weight != 1 and None in roles and "neutral" not in roles:
+            warn_of_roles("neutral_weight is not applied, as it is unclear which class is neutral.")
+        self.module_.offsets[[role == "neutral" for role in roles]] = math.log(self.neutral_weight)
 
-        self.classes_, self.label_roles_, self.topics_ = classes, roles, readers.topics
-        self.preprocessor_, self._readers, self.module_ = preprocessor, readers, module
-        self.revision_ = readers.pair.encoder.revision
-        self.text_revision_ = readers.text.encoder.revision if readers.text else None
-        return self
-
-    def _make_readers(self, topics: list[str]) -> HypothesisReaders:
+    def _make_readers(self) -> Readers:
         if (self.template == "auto") != (self.against_template == "auto"):
             raise ValueError("template and against_template are compared. Set both or neither.")
         against = AGAINST_TEMPLATES if self.against_template == "auto" else self.against_template
-        wordings = [Wording.read(one, self.text_template) for one in (self.template, against)]
-        max_length, text = int(self.max_length), None
-        pair = Reader(load_encoder(self.encoder, self.revision), "vector", max_length)
-        if self.text_encoder is not None:
-            text = Reader(load_encoder(self.text_encoder, self.text_revision), "vector", max_length)
-        return HypothesisReaders(pair, text, wordings[0], wordings[1], topics)
+        views = {
+            "favor": View("pair", self._wording(), False),
+            "against": View("pair", Wording.read(against, self.text_template), False),
+        }
+        main = Reader.of(load_encoder(self.encoder, self.revision), self.max_length)
+        readers = Readers(main, None, views, self.topics_)
+        return readers.with_sentence_encoder(self.text_encoder, self.text_revision)
 
-    def _start_module(
-        self, readers: HypothesisReaders, n_classes: int, runtime: Runtime
-    ) -> ZeroShot:
-        encoder = readers.pair.encoder
-        head = load_head(self.encoder, encoder)
+    def _read_whole(self, rows: Rows, runtime: Runtime) -> ZeroShotBatch:
+        inputs = self._readers.read(rows, runtime)
+        return ZeroShotBatch.of(inputs.batch(torch.arange(len(rows)), CPU))
+
+    def _start_module(self, runtime: Runtime) -> ZeroShot:
+        head, sentence = load_head(self.encoder, self._readers.main.encoder), self._readers.sentence
+        sizes = sentence.encoder.width if sentence else 0, len(self.classes_), 1 + len(self.topics_)
         with seeded(0):
-            module = self._build_module(
-                kind=encoder.config["model_type"],
-                width=encoder.width,
-                n_verdicts=len(head["output.bias"]),
-                text_size=readers.text.encoder.width if readers.text else 0,
-                n_classes=n_classes,
-                n_topics=1 + len(readers.topics),
-            )
-        module.head.load_state_dict(head)
+            module = ZeroShot(ZeroShotConfig(head.config, *sizes, RULE))
+        module.head.load_state_dict(head.state_dict())
+        module.role_of_class.copy_(torch.from_numpy(role_matrix(self.label_roles_)))
         probes = PROBES["neutral"], PROBES["favor"] + PROBES["against"]
-        module.set_threshold(*(readers.read(rows, runtime) for rows in probes))
+        module.set_threshold(*(self._read_whole(rows, runtime) for rows in probes))
         return module.eval()
 
-    def _learn(
-        self,
-        module: ZeroShot,
-        readers: HypothesisReaders,
-        examples: Examples | None,
-        roles: list[str | None],
-        runtime: Runtime,
-    ) -> list[str | None]:
-        """Fit the correction to any examples, and return the roles that it went by."""
-        if examples is None:
-            module.role_of_class.copy_(torch.from_numpy(role_matrix(roles)))
-            return roles
-        batch = readers.read(examples.rows, runtime)
+    def _fit_correction(self, examples: Examples, runtime: Runtime) -> None:
+        module, batch = self.module_, self._read_whole(examples.rows, runtime)
         module.center, module.scale = find_center_and_scale(batch.pairs.flatten(1))
         features = module.describe(batch)
-        roles, matrix = match_roles(roles, features[0].numpy(), examples.targets)
-        module.role_of_class.copy_(torch.from_numpy(matrix))
+        evidence = partial(weigh_verdicts, features[0].numpy(), examples.targets)
+        if None in self.label_roles_:
+            self.label_roles_ = find_roles(self.classes_, evidence=evidence)
+        module.role_of_class.copy_(torch.from_numpy(blend_roles(self.label_roles_, evidence)))
         weights = [module.shared, module.by_topic]
         fit_logistic(
             lambda: module.classify(*features, batch.topic_ids),
@@ -221,25 +178,6 @@ class ZeroShotClassifier(ModuleClassifier):
             penalized=weights,
             penalty=1 / self.C,
         )
-        return roles
-
-    def _weigh_neutral(self, module: ZeroShot, roles: list[str | None]) -> None:
-        if self.neutral_weight != 1 and None in roles and "neutral" not in roles:
-            warnings.warn(
-                "neutral_weight is not applied, as it is unclear which class is neutral. Name the "
-                "classes' roles with label_roles=.",
-                stacklevel=3,
-            )
-        module.offsets[[role == "neutral" for role in roles]] = math.log(self.neutral_weight)
-
-    @classmethod
-    def _build_module(cls, **config: Any) -> ZeroShot:
-        return ZeroShot(ZeroShotConfig(**config))
-
-    def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
-        batch = self._readers.read(rows, self._runtime(cpu_will_do=True))
-        with torch.inference_mode():
-            return self.module_(batch).numpy()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,25 +1,30 @@
 """Transformer baselines that are trained against a model of the text alone."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 from sklearn.utils import Tags
 
-from skstance._classifier import NOT_NEGATIVE
-from skstance._modules.heads import EndToEndProduct, LearnedMixin, Plain, ProductOfExperts, TextOnly
 from skstance._training.batches import run_module
+from skstance._utils.parameters import NotNegative, parameters
+from skstance.baselines._heads import (
+    EndToEndProduct,
+    LearnedMixin,
+    Plain,
+    ProductOfExperts,
+    TextOnly,
+)
 from skstance.baselines._transformer import Lesson, TransformerClassifier
 
 
 class _Debiased(TransformerClassifier):
     def _consult(self, module_class: type[Plain], lesson: Lesson) -> NDArray[np.float32]:
         """Train a first model with the same settings, and return its log-probabilities."""
-        module, readers, *_ = self._train(module_class, lesson)
-        inputs = readers.read(lesson.examples.rows, lesson.runtime)
-        return log_softmax(run_module(module, inputs, "logits", lesson.runtime), axis=1)
+        inputs = self._train_module(module_class, lesson)
+        return log_softmax(run_module(self.module_, inputs, "logits"), axis=1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -42,11 +47,11 @@ class PoEClassifier(_Debiased):
 
     _module_class: ClassVar[type[Plain]] = ProductOfExperts
 
-    def _prepare(self, lesson: Lesson, X: Any) -> Lesson:
+    def _prepare(self, lesson: Lesson) -> Lesson:
         return replace(lesson, known=(self._consult(TextOnly, lesson),))
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@parameters
 class LMHClassifier(PoEClassifier):
     """Learned-Mixin+H (Clark et al., 2019): a product of experts with learned trust in the bias.
 
@@ -63,16 +68,12 @@ class LMHClassifier(PoEClassifier):
     >>> model = LMHClassifier(entropy_weight=0.1)
     """
 
-    entropy_weight: float = 0.03
+    entropy_weight: NotNegative = 0.03
 
     _module_class = LearnedMixin
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **PoEClassifier._parameter_constraints,
-        "entropy_weight": [NOT_NEGATIVE],
-    }
 
-    def _prepare(self, lesson: Lesson, X: Any) -> Lesson:
-        return replace(super()._prepare(lesson, X), loss_weights={"entropy": self.entropy_weight})
+    def _prepare(self, lesson: Lesson) -> Lesson:
+        return replace(super()._prepare(lesson), loss_weights={"entropy": self.entropy_weight})
 
 
 class EndToEndPoEClassifier(_Debiased):
@@ -103,7 +104,7 @@ class ConfRegClassifier(_Debiased):
     >>> model = ConfRegClassifier(random_state=0)
     """
 
-    def _prepare(self, lesson: Lesson, X: Any) -> Lesson:
+    def _prepare(self, lesson: Lesson) -> Lesson:
         examples = lesson.examples
         biased, teacher = (self._consult(one, lesson) for one in (TextOnly, Plain))
         bias_weight = (np.exp(biased) * examples.targets).sum(1, keepdims=True)

@@ -10,16 +10,26 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from skstance._classifier import COUNT, POSITIVE, StanceClassifier
-from skstance._labels import assign_roles, spelling_key
-from skstance._progress import Verbose
-from skstance._rows import Rows, group_strings
+from skstance._base.classifier import Learner
+from skstance._input.labels import spelling_key
+from skstance._input.rows import Rows
+from skstance._training.examples import Examples
+from skstance._utils.parameters import (
+    Count,
+    Positive,
+    parameters,
+)
 
-_MAX_CHARACTERS = 8192
+
+@dataclass(frozen=True)
+class NGrams:
+    max_characters: int
+    words: tuple[int, int]
+    characters: tuple[int, int]
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class NGramClassifier(StanceClassifier):
+@parameters
+class NGramClassifier(Learner):
     """Logistic regression on word 1- to 3-grams and character 2- to 5-grams.
 
     These are the features of SemEval-2016's baseline (Mohammad et al., 2016). Each has one weight
@@ -50,51 +60,40 @@ class NGramClassifier(StanceClassifier):
     ['pro']
     """
 
-    C: float = 10.0
-    n_features: int = 2**20
-    topic: str | None = None
-    preprocessor: Any = "auto"
-    label_roles: list[str] | None = None
-    class_weight: str | dict[Any, float] | None = None
-    verbose: Verbose = "auto"
+    C: Positive = 10.0
+    n_features: Count = 2**20
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **StanceClassifier._parameter_constraints,
-        "C": [POSITIVE],
-        "n_features": [COUNT],
-    }
+    _parts: ClassVar = {"_ngrams": NGrams}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train a new model on (text, topic) rows, their labels and any weights."""
-        self._validate_params()
-        examples, preprocessor = self._read_examples(0, None, X, y, sample_weight, None, None, None)
-        roles = assign_roles(examples.classes, self.label_roles)
-        features = _hash(examples.rows, int(self.n_features))
+        return self._fit(X, y, sample_weight)
+
+    def _learn(self, examples: Examples) -> None:
+        self._ngrams = NGrams(max_characters=8192, words=(1, 3), characters=(2, 5))
+        features = _hash(examples.rows, self._ngrams, int(self.n_features))
         used = np.unique(features.indices)
         rows, labels, shares = sparse.find(examples.targets)
         model = LogisticRegression(C=self.C, max_iter=1000)
         model.fit(features[rows][:, used], labels, sample_weight=shares * examples.weights[rows])
 
-        coef = np.zeros((features.shape[1], len(roles)), np.float32)
+        coef = np.zeros((features.shape[1], len(self.classes_)), np.float32)
         # A class whose rows all have weight zero is never predicted.
-        intercept = np.full(len(roles), -1e4, np.float32)
+        intercept = np.full(len(self.classes_), -1e4, np.float32)
         sides = [[-0.5], [0.5]] if len(model.classes_) == 2 else 1
         coef[np.ix_(used, model.classes_)] = (sides * model.coef_).T
         intercept[model.classes_] = (sides * model.intercept_[:, None])[:, 0]
-        self.coef_, self.intercept_, self.preprocessor_ = coef, intercept, preprocessor
-        self.classes_, self.label_roles_ = examples.classes, roles
-        self.topics_, _ = group_strings(examples.rows.topics)
-        return self
+        self.coef_, self.intercept_ = coef, intercept
 
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
-        return _hash(rows, len(self.coef_)) @ self.coef_ + self.intercept_
+        return _hash(rows, self._ngrams, len(self.coef_)) @ self.coef_ + self.intercept_
 
 
-def _hash(rows: Rows, size: int) -> sparse.csr_array:
-    texts = [text[:_MAX_CHARACTERS] for text in rows.texts]
+def _hash(rows: Rows, ngrams: NGrams, size: int) -> sparse.csr_array:
+    texts = [text[: ngrams.max_characters] for text in rows.texts]
     options = {"n_features": size, "binary": True, "alternate_sign": False, "dtype": np.float32}
-    words = HashingVectorizer(ngram_range=(1, 3), token_pattern=r"\w+", **options)
-    characters = HashingVectorizer(analyzer="char", ngram_range=(2, 5), **options)
+    words = HashingVectorizer(ngram_range=ngrams.words, token_pattern=r"\w+", **options)
+    characters = HashingVectorizer(analyzer="char", ngram_range=ngrams.characters, **options)
     shared = (words.transform(texts) + characters.transform(texts)).tocoo()
 
     # A topic's own weights lie at its own offset, where the first is its intercept.

@@ -1,28 +1,25 @@
 """Baselines that read TOAD's token vectors with conditional BiLSTMs."""
 
-import os
-from copy import deepcopy
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
-import numpy as np
-from joblib import Memory
+import torch
 
-from skstance._classifier import COUNT
-from skstance._encoder.loading import DEFAULT_ENCODER
-from skstance._encoder.templates import DEFAULT_TEXT_TEMPLATE
-from skstance._labels import assign_roles
-from skstance._modules.recurrent import BiCond, CrossNet, Recurrent, RecurrentConfig
-from skstance._neural import EmbeddingClassifier
-from skstance._progress import Verbose
-from skstance._reproducibility import draw_seed, seeded
-from skstance._rows import group_strings
-from skstance._training.callbacks import validation_callbacks
-from skstance._training.net import Task, train
-from skstance.embeddings._base import Embeddings
+from skstance._base.neural import EmbeddingClassifier
+from skstance._encoder.reproducibility import seeded
+from skstance._encoder.runtime import Runtime
+from skstance._training.examples import Examples
+from skstance._training.net import Step, Task
+from skstance._utils.parameters import (
+    Count,
+    Fraction,
+    Monitor,
+    Positive,
+    parameters,
+)
+from skstance.baselines._lstms import BiCond, CrossNet, Recurrent, RecurrentConfig
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@parameters
 class BiCondClassifier(EmbeddingClassifier):
     """Bidirectional conditional encoding (Augenstein et al., 2016).
 
@@ -52,79 +49,30 @@ class BiCondClassifier(EmbeddingClassifier):
     >>> model = BiCondClassifier(embeddings=WordVectors("glove.twitter.27B.100d.txt"))
     """
 
-    embeddings: Embeddings | None = None
-    encoder: str | os.PathLike[str] = DEFAULT_ENCODER
-    revision: str | None = None
-    template: str | tuple[str, str] = "auto"
-    text_template: str = DEFAULT_TEXT_TEMPLATE
-    max_length: int = 256
-    topic: str | None = None
-    preprocessor: Any = "auto"
-    hidden_size: int = 64
-    dropout: float = 0.3
-    label_roles: list[str] | None = None
-    class_weight: str | dict[Any, float] | None = None
-    max_epochs: int = 20
-    learning_rate: float = 3e-3
-    batch_size: int = 64
-    validation_fraction: float | None = 0.15
-    monitor: str | None = "f_avg"
-    patience: int | None = 3
-    callbacks: list[Any] | None = None
-    device: str = "auto"
-    precision: str = "auto"
-    memory: str | os.PathLike[str] | Memory | None = None
-    random_state: int | np.random.RandomState | None = None
-    verbose: Verbose = "auto"
+    max_epochs: Count = 20
+    learning_rate: Positive = 3e-3
+    validation_fraction: Fraction | None = 0.15
+    monitor: Monitor = "f_avg"
+    patience: Count | None = 3
 
     _module_class: ClassVar[type[Recurrent]] = BiCond
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **EmbeddingClassifier._parameter_constraints,
-        "max_epochs": [COUNT],
-    }
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
-    ) -> Self:
-        """Train a new model, from the arguments that :meth:`skstance.CRABClassifier.fit` takes."""
-        self._validate_params()
-        runtime, seed = self._runtime(), draw_seed(self.random_state)
-        examples, preprocessor = self._read_examples(
-            seed, self.validation_fraction, X, y, sample_weight, None, X_val, y_val
-        )
-        roles = assign_roles(examples.classes, self.label_roles)
-        training_rows = examples.rows.take(examples.labeled_training_rows())
-        embeddings = self._fit_embeddings(training_rows, runtime)
-        inputs = embeddings._embed(examples.rows, runtime)
-        callbacks = deepcopy(self.callbacks or [])
-        if examples.is_validation.any():
-            callbacks[:0] = validation_callbacks(roles, self.monitor, self.patience)
-        with seeded(seed, runtime.device):
-            module = self._build_module(
-                input_size=inputs.n_features,
-                n_classes=len(roles),
-                hidden_size=int(self.hidden_size),
-                dropout=self.dropout,
-            )
-            self._history, self.best_epoch_ = train(
-                module,
-                Task(
-                    examples, inputs, lambda step: {"stance": step.stance_loss(step.output.logits)}
-                ),
-                callbacks=callbacks,
+    def _train(self, examples: Examples, runtime: Runtime) -> None:
+        def losses(step: Step) -> dict[str, torch.Tensor]:
+            return {"stance": step.stance_loss(step.output.logits)}
+
+        inputs = self._fit_embeddings(examples, runtime)
+        sizes = inputs.n_features, len(self.classes_), int(self.hidden_size)
+        with seeded(examples.seed, runtime.device):
+            self.module_ = self._module_class(RecurrentConfig(*sizes, self.dropout))
+            self._run_epochs(
+                self.module_,
+                Task(examples, inputs, losses),
+                [],
                 max_epochs=self.max_epochs,
                 learning_rate=self.learning_rate,
-                batch_size=self.batch_size,
                 runtime=runtime,
             )
-        self.classes_, self.label_roles_ = examples.classes, roles
-        self.topics_, _ = group_strings(training_rows.topics)
-        self.preprocessor_, self.embeddings_, self.module_ = preprocessor, embeddings, module
-        return self
-
-    @classmethod
-    def _build_module(cls, **config: Any) -> Recurrent:
-        return cls._module_class(RecurrentConfig(**config))
 
 
 class CrossNetClassifier(BiCondClassifier):

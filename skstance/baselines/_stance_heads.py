@@ -1,18 +1,14 @@
 """Transformer baselines with a head that is made for stance."""
 
-import warnings
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from skstance._labelers import find_mentions
-from skstance._labels import opposite_classes, stance_classes
-from skstance._modules.heads import SSR, TAN, Stancy
-from skstance._training.subtasks import can_learn_stt, label_subtasks
+from skstance._input.roles import opposite_classes, warn_of_roles
+from skstance._training.subtasks import can_learn_stt, explain_lost_stt, label_subtasks
+from skstance._utils.parameters import NotNegative, parameters
+from skstance.baselines._heads import SSR, TAN, Stancy
 from skstance.baselines._transformer import Lesson, TransformerClassifier
-
-_REMEDY = "Name the classes' roles with label_roles=."
 
 
 class TANClassifier(TransformerClassifier):
@@ -45,17 +41,15 @@ class StancyClassifier(TransformerClassifier):
 
     _module_class = Stancy
 
-    def _prepare(self, lesson: Lesson, X: Any) -> Lesson:
-        if not opposite_classes(lesson.roles):
-            warnings.warn(
-                f"The consistency loss needs to know favor from against. {_REMEDY}", stacklevel=3
-            )
-        targets, roles = lesson.examples.targets.astype(np.float32), np.array(lesson.roles)
+    def _prepare(self, lesson: Lesson) -> Lesson:
+        if not opposite_classes(self.label_roles_):
+            warn_of_roles("The consistency loss needs to know favor from against.")
+        targets, roles = lesson.examples.targets.astype(np.float32), np.array(self.label_roles_)
         sides = (targets[:, roles == role].sum(1) for role in ("favor", "against"))
         return replace(lesson, known=tuple(sides))
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@parameters
 class SSRClassifier(TransformerClassifier):
     """Simplified stance reasoning (Yuan et al., 2022): a transformer with two sub-tasks.
 
@@ -74,23 +68,19 @@ class SSRClassifier(TransformerClassifier):
     >>> model = SSRClassifier(tmt_weight=0.5)
     """
 
-    tmt_weight: float = 0.1
-    stt_weight: float = 0.2
+    tmt_weight: NotNegative = 0.1
+    stt_weight: NotNegative = 0.2
 
     _module_class = SSR
 
-    def _prepare(self, lesson: Lesson, X: Any) -> Lesson:
-        if self.stt_weight and stance_classes(lesson.roles) is None:
-            warnings.warn(
-                f"The STT task is off, as it is unclear which class is neutral. {_REMEDY}",
-                stacklevel=3,
-            )
-        mentions = find_mentions(X, self._read_rows(X), aliases={})
+    def _prepare(self, lesson: Lesson) -> Lesson:
+        if self.stt_weight:
+            warn_of_roles(*explain_lost_stt(self.label_roles_))
         return replace(
             lesson,
-            known=tuple(label_subtasks(lesson.examples, mentions, lesson.roles)),
+            known=tuple(label_subtasks(lesson.examples, self.label_roles_)),
             loss_weights={
                 "tmt": self.tmt_weight,
-                "stt": self.stt_weight * can_learn_stt(lesson.roles),
+                "stt": self.stt_weight * can_learn_stt(self.label_roles_),
             },
         )

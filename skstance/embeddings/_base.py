@@ -14,9 +14,9 @@ from sklearn.base import BaseEstimator
 from torch import Tensor
 
 from skstance._encoder.runtime import Runtime
-from skstance._encoder.templates import Wording
-from skstance._modules.bicond import Batch, Tokens
-from skstance._rows import Rows
+from skstance._input.rows import Rows
+from skstance._language.wording import Wording
+from skstance._nn.bicond import Batch, Tokens
 from skstance._storage import Stored
 
 
@@ -55,6 +55,8 @@ class EmbeddedRows:
     texts: Sequences
     topics: Sequences
     topic_of_row: Tensor
+    # With no transformer to run, there is little work for each token.
+    tokens_per_batch = 16384
 
     @property
     def lengths(self) -> Tensor:

@@ -1,23 +1,25 @@
 """Frozen token states of a transformer."""
 
 from collections.abc import Iterator
-from numbers import Integral
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import torch
-from sklearn.utils._param_validation import Interval, StrOptions
 from torch import Tensor
 
+from skstance._encoder.encoder import Encoder
 from skstance._encoder.loading import load_encoder
 from skstance._encoder.pairs import encode_pairs
 from skstance._encoder.runtime import Runtime
-from skstance._rows import Rows
+from skstance._input.rows import Rows
+from skstance._language.wording import Wording
+from skstance._utils.parameters import Count, parameters
 from skstance.embeddings._base import EmbeddedRows, Embeddings, Sequences, Settings
 from skstance.embeddings._projection import fit_projection
 
 _ROWS_FOR_PROJECTION = 512
 
 
+@parameters
 class ContextualEmbeddings(Embeddings):
     """The last-layer token states of the estimator's ``encoder``, which is not trained.
 
@@ -47,14 +49,10 @@ class ContextualEmbeddings(Embeddings):
     >>> model = TOADClassifier(embeddings=ContextualEmbeddings(n_components=64))
     """
 
-    _parameter_constraints: ClassVar = {
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "topic_tokens": [StrOptions({"ends", "hypothesis"})],
-    }
+    n_components: Count = 100
+    topic_tokens: Literal["ends", "hypothesis"] = "ends"
 
-    def __init__(self, *, n_components: int = 100, topic_tokens: str = "ends") -> None:
-        self.n_components = n_components
-        self.topic_tokens = topic_tokens
+    _parts: ClassVar = {"encoder_": Encoder, "wording_": Wording}
 
     def _reads_entailment(self) -> bool:
         return self.encoder_.reads_entailment

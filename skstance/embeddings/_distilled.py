@@ -1,23 +1,24 @@
 """Static subword vectors distilled from a transformer."""
 
-from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval
 
 from skstance._encoder import cache
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.loading import load_encoder
 from skstance._encoder.runtime import Runtime
-from skstance._progress import progress_bar
-from skstance._rows import Rows
+from skstance._encoder.tokenizer import TextTokenizer
+from skstance._input.rows import Rows
+from skstance._utils.parameters import Count, parameters
+from skstance._utils.progress import progress_bar
 from skstance.embeddings._base import Settings, StaticEmbeddings
 from skstance.embeddings._projection import fit_projection
 
 
+@parameters
 class DistilledEmbeddings(StaticEmbeddings):
     """One vector for each subword of the estimator's ``encoder``.
 
@@ -46,12 +47,9 @@ class DistilledEmbeddings(StaticEmbeddings):
     ... )
     """
 
-    _parameter_constraints: ClassVar = {
-        "n_components": [Interval(Integral, 1, None, closed="left")]
-    }
+    n_components: Count = 100
 
-    def __init__(self, *, n_components: int = 100) -> None:
-        self.n_components = n_components
+    _parts: ClassVar = {"tokenizer_": TextTokenizer}
 
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
         encoder = load_encoder(settings.encoder, settings.revision)

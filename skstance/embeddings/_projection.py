@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from skstance._reproducibility import on_one_thread
+from skstance._encoder.reproducibility import on_one_thread
 
 # About the spread of GloVe's values, for which TOAD's tanh reconstruction was designed.
 _SPREAD = 0.5

@@ -1,28 +1,27 @@
 """Word vectors from a GloVe or word2vec text file."""
 
-import os
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import field
 from itertools import chain, islice
-from numbers import Integral
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import Interval
 
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import MAX_CHARACTERS_PER_TOKEN
-from skstance._progress import Verbose, progress_bar
-from skstance._rows import Rows
+from skstance._input.rows import Rows
+from skstance._utils.caches import cached
+from skstance._utils.parameters import Count, NameOrPath, Verbose, parameters
+from skstance._utils.progress import progress_bar
 from skstance.embeddings._base import Settings, StaticEmbeddings
 
 _WORD = regex.compile(r"\w+|\S")
 _SEPARATORS = regex.compile(r"[ \t]+")
 
 
+@parameters
 class WordVectors(StaticEmbeddings):
     """Pretrained word vectors from a UTF-8 text file in GloVe's or word2vec's format.
 
@@ -51,14 +50,8 @@ class WordVectors(StaticEmbeddings):
     >>> model = TOADClassifier(embeddings=WordVectors("glove.twitter.27B.100d.txt"))
     """
 
-    _parameter_constraints: ClassVar = {
-        "path": [str, os.PathLike],
-        "max_words": [Interval(Integral, 1, None, closed="left"), None],
-    }
-
-    def __init__(self, path: str | os.PathLike[str], *, max_words: int | None = None) -> None:
-        self.path = path
-        self.max_words = max_words
+    path: NameOrPath = field(kw_only=False)
+    max_words: Count | None = None
 
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
         path = Path(self.path).expanduser().resolve()
@@ -82,7 +75,7 @@ class WordVectors(StaticEmbeddings):
         return text, [word.span() for word in _WORD.finditer(text)]
 
 
-@lru_cache(maxsize=1)
+@cached(maxsize=1)
 def _read(
     path: Path, stamp: object, max_words: int | None, verbose: Verbose
 ) -> tuple[dict[str, int], NDArray[np.float16]]:

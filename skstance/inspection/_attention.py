@@ -1,9 +1,13 @@
 """Where TOAD looks in a text."""
 
+import re
+from bisect import bisect_left
+from collections import defaultdict
 from typing import Any, Self
 
 import pandas as pd
 
+from skstance._preprocessing.tweets import preprocess
 from skstance.inspection._models import as_one_row, find_classifier
 from skstance.inspection._plotting import AS_TEXT, Display, wrap
 
@@ -38,9 +42,26 @@ def word_attention(model: Any, text: str, topic: str | None = None) -> pd.Series
     >>> word_attention(model, "Trams are wonderful!", "trams").index.tolist()
     ['Trams', 'are', 'wonderful!']
     """
-    classifier, X = find_classifier(model, as_one_row(text, topic), "_attend", "TOADClassifier")
-    words, weights = classifier._attend(X)
+    toad, X = find_classifier(
+        model, as_one_row(text, topic), "get_representations", "TOADClassifier"
+    )
+    (weights,) = toad._compute(X, "attention")
+    rows = preprocess(toad._read_rows(X), toad.preprocessor_)
+    text, spans = toad.embeddings_._locate_tokens(rows.texts[0], rows.topics[0])
+    words, weights = _sum_by_word(text, spans, weights)
     return pd.Series(weights, pd.Index(words, object, name="word"), float, name="attention")
+
+
+def _sum_by_word(
+    text: str, spans: list[tuple[int, int]], weights: Any
+) -> tuple[list[str], list[float]]:
+    words = list(re.finditer(r"\S+", text))
+    starts, sums = [word.start() for word in words], defaultdict[int, float](float)
+    for weight, (start, end) in zip(weights.tolist(), spans, strict=False):
+        if words and max(start, 0) < min(end, len(text)):
+            sums[max(bisect_left(starts, end) - 1, 0)] += weight
+    read = range(max(sums, default=-1) + 1)
+    return [words[index][0] for index in read], [sums[index] for index in read]
 
 
 class AttentionDisplay(Display):

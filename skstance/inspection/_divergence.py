@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils._param_validation import HasMethods, StrOptions, validate_params
 
-from skstance._preprocessing import make_paper_preprocessor
-from skstance._rows import group_strings, read_columns, read_rows
+from skstance._input.rows import group_strings, read_columns, read_rows
+from skstance._preprocessing.tweets import make_paper_preprocessor
 from skstance.inspection._plotting import Display, draw_table
 
 _MAX_TOPICS = 100

@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import Bunch, check_array
 from sklearn.utils._param_validation import Interval, validate_params
 
-from skstance._rows import group_strings, read_rows
+from skstance._input.rows import group_strings, read_rows
 from skstance.inspection._models import find_classifier
 from skstance.inspection._plotting import Display, draw_table
 

@@ -13,3 +13,6 @@ __all__ = [
     "make_f_avg_scorer",
     "stance_report",
 ]
+
+# A scorer's pickle names its function, and should do so by the public name.
+f_avg.__module__ = __name__

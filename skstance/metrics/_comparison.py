@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import Bunch, check_random_state
 from sklearn.utils._param_validation import Interval, validate_params
 
-from skstance._labels import read_labels
+from skstance._input.labels import read_labels
 from skstance.metrics._f_avg import read_outcomes
 
 

@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _check_method_params, check_is_fitted
 
-from skstance._labels import find_classes, read_labels
+from skstance._input.labels import find_classes, read_labels
 
 
 def read_predictions(given: Any) -> pd.DataFrame:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sklearn.metrics import make_scorer
 from sklearn.utils.validation import _check_sample_weight
 
-from skstance._labels import assign_roles, find_classes, read_labels, role_of, stance_classes
+from skstance._input.labels import find_classes, read_labels
+from skstance._input.roles import find_roles, role_of, stance_classes
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _find_stances(classes: NDArray[Any], neutral_label: Any) -> NDArray[np.bool_
         if is_absent and (len(labels) > 2 or "neutral" in map(role_of, labels)):
             raise ValueError(f"neutral_label={neutral_label!r} is not one of the labels {labels}.")
         return np.array([label != neutral_label for label in labels])
-    roles = assign_roles(classes)
+    roles = find_roles(classes)
     is_stance = stance_classes(roles)
     if is_stance is None:
         raise ValueError(

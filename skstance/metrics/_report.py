@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, validate_params
 
-from skstance._rows import group_strings, is_frame, read_rows
+from skstance._input.rows import group_strings, is_frame, read_rows
 from skstance.metrics._f_avg import f1_by_class, read_outcomes
 
 POOLED = "(pooled)"

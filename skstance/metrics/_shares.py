@@ -10,8 +10,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, validate_params
 from sklearn.utils.validation import _num_samples, column_or_1d
 
-from skstance._labels import find_classes, read_labels, role_of
-from skstance._rows import group_strings, is_frame, read_columns
+from skstance._input.labels import find_classes, read_labels
+from skstance._input.roles import role_of
+from skstance._input.rows import group_strings, is_frame, read_columns
 from skstance.metrics._cross_fitting import predict_unseen, read_predictions
 from skstance.metrics._prediction_powered import Sample
 

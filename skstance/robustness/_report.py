@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from skstance._labels import assign_roles, find_classes, opposite_classes, read_labels
+from skstance._input.labels import find_classes, read_labels
+from skstance._input.roles import NAME_THE_ROLES, find_roles, opposite_classes
+from skstance._language.hard_sets import UNRELATED_TOPICS
 from skstance.metrics import f_avg
-from skstance.robustness._rewritten import UNRELATED_TOPICS, target_negated, target_replaced
+from skstance.robustness._rewritten import target_negated, target_replaced
 from skstance.robustness._subsets import pmi_tail, tweet_only_failed
 
 
@@ -61,11 +63,11 @@ def robustness_report(
     if (X_train is None) != (y_train is None):
         raise ValueError("X_train and y_train go together. Pass both or neither.")
     classes, _ = find_classes(read_labels(y))
-    roles = assign_roles(classes, label_roles)
+    roles = find_roles(classes, label_roles)
     if not opposite_classes(roles):
         raise ValueError(
-            f"Cannot tell which of {classes[:5].tolist()} is in favor and which against. Name the "
-            "classes' roles with label_roles=."
+            f"Cannot tell which of {classes[:5].tolist()} is in favor and which against. "
+            f"{NAME_THE_ROLES}"
         )
     neutral = classes.tolist()[roles.index("neutral")] if "neutral" in roles else None
     options = {

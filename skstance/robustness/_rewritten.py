@@ -6,28 +6,12 @@ from typing import Any
 from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing, check_random_state
 
-from skstance._labels import assign_roles, find_classes, opposite_classes, read_labels
-from skstance._rows import Rows, is_frame, read_columns, read_rows, replace_column
-from skstance._topics.claims import is_claim
-from skstance._topics.mentions import MentionFinder
-
-# CRABClassifier trains on none of these wordings.
-NEGATIONS = ("resisting {}", "doing away with {}", "the campaign to block {}", "denouncing {}")
-CLAIM_NEGATIONS = ("it is wrong to think that {}", "it is a mistake to suppose that {}")
-UNRELATED_TOPICS = (
-    "school uniforms",
-    "daylight saving time",
-    "cryptocurrency",
-    "video games",
-    "space tourism",
-    "the metric system",
-    "self-driving cars",
-    "tipping in restaurants",
-    "Roger Federer",
-    "Ed Sheeran",
-    "Chess is a sport",
-    "Museums should be free",
-)
+from skstance._input.labels import find_classes, read_labels
+from skstance._input.roles import NAME_THE_ROLES, find_roles, opposite_classes
+from skstance._input.rows import Rows, is_frame, read_columns, read_rows, replace_column
+from skstance._language.claims import is_claim
+from skstance._language.hard_sets import CLAIM_NEGATIONS, NEGATIONS, UNRELATED_TOPICS
+from skstance._language.mentions import MentionFinder
 
 
 def target_negated(
@@ -65,10 +49,10 @@ def target_negated(
     """
     rows, rng = read_rows(X, topic, y=y), check_random_state(random_state)
     classes, codes = find_classes(read_labels(y, n_rows=len(rows)))
-    if not (opposite := opposite_classes(assign_roles(classes, label_roles))):
+    if not (opposite := opposite_classes(find_roles(classes, label_roles))):
         raise ValueError(
             f"Negating topics needs one class in favor and one against, and y has "
-            f"{classes[:5].tolist()}. Name the classes' roles with label_roles=."
+            f"{classes[:5].tolist()}. {NAME_THE_ROLES}"
         )
     forms = {name: CLAIM_NEGATIONS if is_claim(name) else NEGATIONS for name in set(rows.topics)}
     topics = [forms[name][rng.randint(len(forms[name]))].format(name) for name in rows.topics]
@@ -111,7 +95,7 @@ def target_replaced(
     """
     rows, rng = read_rows(X, topic, y=y), check_random_state(random_state)
     classes, _ = find_classes(read_labels(y, n_rows=len(rows)))
-    if "neutral" not in (roles := assign_roles(classes, label_roles)):
+    if "neutral" not in (roles := find_roles(classes, label_roles)):
         raise ValueError(
             f"Replacing topics needs a neutral class, and y has {classes[:5].tolist()}. If one is "
             "neutral, name the classes' roles with label_roles=."

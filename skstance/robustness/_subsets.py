@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import _safe_indexing, check_random_state
 
-from skstance._labels import find_classes, read_labels
-from skstance._rows import read_columns
+from skstance._input.labels import find_classes, read_labels
+from skstance._input.rows import read_columns
 
 _N_MODELS = 3
 

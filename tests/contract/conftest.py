@@ -8,6 +8,8 @@ import pytest
 from skstance import DistilledClassifier, STTLabeler, TMTLabeler, TweetPreprocessor, baselines
 from skstance.embeddings import DistilledEmbeddings, WordVectors
 
+collect_ignore = ["simulated_device.py"]
+
 BASELINES = {
     name.removesuffix("Classifier").lower(): getattr(baselines, name) for name in baselines.__all__
 }
@@ -20,8 +22,10 @@ TRANSFORMERS = {"preprocessor": TweetPreprocessor, "tmt": TMTLabeler, "stt": STT
 LACKING = {
     "epochs": ["zero-shot", "distilled", "ngram"],
     "encoder": ["ngram"],
-    # To save time, only the two papers' models also run with metadata routing off.
-    "both routings": MAIN[2:],
+    # The text alone tells the stance of the tests' posts, which leaves these nothing to learn.
+    "accuracy": ["poe", "lmh", "confreg"],
+    # Routing reaches `fit`, so each `fit` is tried with it once. All are tried without it.
+    "own fit": [name for name in BASELINES if name not in MAIN],
     "probabilities": list(TRANSFORMERS),
     "module": ["distilled", "ngram", *TRANSFORMERS],
 }

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skstance.embeddings import clear_cache
+from skstance._encoder.cache import clear_rows
 
 # As docs/contract.md states them.
 TOLERANCES = {"float32": 1e-3, "bfloat16": 1e-2}
@@ -42,11 +42,11 @@ def test_a_row_is_not_swayed_by_its_batch_order_or_the_cache(model, precision, p
     if hasattr(model, "precision"):
         model.set_params(precision=precision)
     shuffler.shuffle(order)
-    clear_cache()
+    clear_rows()
     together = model.predict_proba(pairs)
     cached = model.predict_proba([pairs[i] for i in order])
     np.testing.assert_allclose(cached, together[order], atol=TOLERANCES[precision])
-    clear_cache()
+    clear_rows()
     alone = np.vstack([model.predict_proba([pair]) for pair in pairs])
     np.testing.assert_allclose(alone, together, atol=TOLERANCES[precision], equal_nan=False)
 

@@ -9,6 +9,7 @@ from sklearn.model_selection import (
     GridSearchCV,
     HalvingGridSearchCV,
     cross_val_predict,
+    cross_val_score,
     cross_validate,
     learning_curve,
 )
@@ -27,7 +28,7 @@ def make_grid(classifier):
 
 @pytest.fixture(
     autouse=True,
-    params=[pytest.param("routing off", marks=pytest.mark.needs("both routings")), "routing on"],
+    params=["routing off", pytest.param("routing on", marks=pytest.mark.needs("own fit"))],
 )
 def routing(request):
     with config_context(enable_metadata_routing=request.param == "routing on"):
@@ -35,8 +36,8 @@ def routing(request):
 
 
 @pytest.fixture
-def classifier(make_main):
-    model = make_main(max_epochs=4, batch_size=16, label_roles=["against", "favor", "neutral"])
+def classifier(make_class):
+    model = make_class(max_epochs=4, batch_size=16, label_roles=["against", "favor", "neutral"])
     return model.set_params(prefit_head=False) if hasattr(model, "prefit_head") else model
 
 
@@ -59,6 +60,27 @@ def test_a_pipeline_passes_sample_weights_on(classifier, data, routing):
     np.testing.assert_array_equal(pipeline.predict_proba(X), expected)
 
 
+def test_searches_and_ensembles_hold_the_model_that_a_plain_fit_gives(classifier, data):
+    classifier.set_params(**{"max_epochs": 1} if hasattr(classifier, "max_epochs") else {})
+    options, expected = (
+        {"cv": 2, "scoring": "neg_log_loss"},
+        classifier.fit(*data).predict_proba(data[0]),
+    )
+    search = GridSearchCV(classifier, {}, error_score="raise", **options).fit(*data)
+    assert search.best_score_ == cross_val_score(classifier, *data, **options).mean()
+    calibrated = CalibratedClassifierCV(classifier, cv=2, ensemble=False).fit(*data)
+    stack = StackingClassifier([("one", classifier)], cv=2).fit(*data)
+    vote = VotingClassifier([("one", classifier)], voting="soft").fit(*data)
+    for inner in (
+        search,
+        calibrated.calibrated_classifiers_[0].estimator,
+        *stack.estimators_,
+        vote,
+    ):
+        np.testing.assert_array_equal(inner.predict_proba(data[0]), expected)
+
+
+@pytest.mark.needs("accuracy")
 def test_a_grid_search_nested_in_cross_validation(classifier, data):
     options = {"cv": LeaveOneTopicOut(), "scoring": f_avg_scorer, "error_score": "raise"}
     search = GridSearchCV(classifier, make_grid(classifier), **options)
@@ -70,6 +92,7 @@ def test_a_grid_search_nested_in_cross_validation(classifier, data):
 @pytest.mark.parametrize(
     "resource", ["n_samples", pytest.param("max_epochs", marks=pytest.mark.needs("epochs"))]
 )
+@pytest.mark.needs("accuracy")
 def test_a_halving_search(classifier, data, resource):
     limits = {"min_resources": 2, "max_resources": 4} if resource == "max_epochs" else {}
     search = HalvingGridSearchCV(
@@ -95,6 +118,7 @@ def test_out_of_fold_probabilities_agree_with_the_predictions(classifier, data):
     np.testing.assert_array_equal(np.unique(data[1])[probabilities.argmax(1)], predicted)
 
 
+@pytest.mark.needs("accuracy")
 def test_a_learning_curve_rises(classifier, data):
     *_, scores = learning_curve(
         classifier, *data, train_sizes=[20, 90], cv=2, scoring=f_avg_scorer, error_score="raise"
@@ -103,11 +127,13 @@ def test_a_learning_curve_rises(classifier, data):
 
 
 @pytest.mark.parametrize("ensemble", [True, False])
+@pytest.mark.needs("accuracy")
 def test_calibration(classifier, data, ensemble):
     model = CalibratedClassifierCV(classifier, cv=LeaveOneTopicOut(), ensemble=ensemble)
     assert model.fit(*data).score(*data) > 0.8
 
 
+@pytest.mark.needs("accuracy")
 def test_a_vote_is_the_mean_of_its_members(classifier, crab, data):
     X, y = data
     members = [("one", classifier), ("other", crab(label_roles=classifier.label_roles))]
@@ -117,6 +143,7 @@ def test_a_vote_is_the_mean_of_its_members(classifier, crab, data):
     assert (vote.set_params(voting="hard").predict(X) == y).mean() > 0.8
 
 
+@pytest.mark.needs("accuracy")
 def test_stacking(classifier, toad, data):
     members = [("one", classifier), ("other", toad())]
     assert StackingClassifier(members, cv=LeaveOneTopicOut()).fit(*data).score(*data) > 0.8

@@ -1,5 +1,6 @@
 import inspect
 from importlib import import_module
+from itertools import filterfalse
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 import skstance
-from skstance._rows import Rows
+from skstance._input.rows import Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*label_roles")
 
@@ -50,7 +51,9 @@ def test_every_public_estimator_is_in_the_suite(factories):
         for item in public
         if inspect.isclass(item) and issubclass(item, BaseEstimator) and hasattr(item, "fit")
     }
-    assert estimators == {type(make()) for make in factories.values()}
+    assert set(filterfalse(inspect.isabstract, estimators)) == {
+        type(make()) for make in factories.values()
+    }
 
 
 def test_scikit_learns_checks_pass(make_class, monkeypatch):

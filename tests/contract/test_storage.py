@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -16,10 +17,37 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from skstance import STTLabeler, TMTLabeler, TweetPreprocessor, _storage
+from skstance import (
+    LeaveOneTopicOut,
+    STTLabeler,
+    TMTLabeler,
+    TweetPreprocessor,
+    Unlabeled,
+    _storage,
+)
 from skstance._encoder.loading import load_encoder
+from skstance.metrics import f_avg, f_avg_scorer
+from skstance.presets import toad_search_refit, toad_search_scorer
 
 STORED = Path(__file__).parents[1] / "stored"
+COMMITTED = sorted(STORED.glob("*/*.joblib"))
+# Empties every rule and constant that a fit takes from the code.
+WITHOUT_CONSTANTS = """
+import sys, joblib, numpy
+from skstance._crab.module import GAINS
+from skstance._language.mentions import MENTION_RULE
+from skstance._toad import classifier, module
+from skstance._zero_shot.module import RULE
+for rule in (GAINS, RULE, MENTION_RULE.claims, MENTION_RULE.cleaner, MENTION_RULE):
+    vars(rule).clear()
+del classifier.SHORTCUT_GAIN, module.SHORTCUT_GAIN
+for path in sys.argv[1:]:
+    model, X, y, expected = joblib.load(path)
+    if hasattr(model, "predict_proba"):
+        numpy.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-3, err_msg=path)
+    elif "stt" not in path:
+        assert numpy.asarray(model.transform(X)).tolist() == expected
+"""
 PREDICT = """
 import joblib, numpy, socket
 socket.socket.connect = None
@@ -73,16 +101,39 @@ def test_a_model_whose_gpu_is_gone_predicts_on_the_cpu(model, rows):
 
 
 def test_a_pickle_holds_plain_data_and_no_training_text(estimator, rows):
-    stored, packages = pickle.dumps(fit(estimator, *rows)), set()
+    stored, names = pickle.dumps(fit(estimator, *rows)), set()
 
     class Recorder(pickle.Unpickler):
         def find_class(self, module, name):
-            packages.add(module.partition(".")[0])
+            if module.partition(".")[0] != "numpy":
+                names.add(f"{module}.{name}")
             return super().find_class(module, name)
 
     assert answer(Recorder(BytesIO(stored)).load(), *rows) == answer(estimator, *rows)
-    assert packages <= {"numpy", "skstance"}
+    assert names == {"skstance._storage.check_format"}
+    assert stored.count(b"skstance._") == 1
     assert not any(text.encode() in stored for text, _ in rows[0])
+
+
+def test_the_tools_of_a_search_are_stored_by_their_public_names():
+    tools = (
+        LeaveOneTopicOut(3),
+        Unlabeled(["a"]),
+        f_avg_scorer,
+        toad_search_scorer,
+        toad_search_refit,
+    )
+    stored = pickle.dumps(tools, protocol=2)
+    assert set(re.findall(rb"skstance[\w.]*\._\w+", stored)) == {b"skstance._storage"}
+    splitter, unlabeled, *_ = pickle.loads(stored)
+    assert (splitter.n_splits, unlabeled.rows) == (3, ["a"])
+
+
+def test_format_1_would_refuse_this_format_before_it_reads_on(monkeypatch):
+    stored = pickle.dumps(TweetPreprocessor(), protocol=2)
+    monkeypatch.setattr(_storage, "FORMAT_VERSION", 1)
+    with pytest.raises(ValueError, match="stored in format 2"):
+        pickle.loads(stored[: stored.index(b"skstance:Tweet")])
 
 
 def test_a_pickle_grows_with_neither_training_rows_nor_predictions(make, model, posts):
@@ -125,15 +176,31 @@ def test_a_model_of_this_format_is_committed(name, estimator, rows, request):
     assert path.exists(), "Run pytest --store-models, and commit the new files."
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.joblib")), ids=lambda path: path.stem)
-def test_committed_models_open_whole(path):
+@pytest.mark.parametrize("is_stored_again", [False, True])
+@pytest.mark.parametrize("path", COMMITTED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_committed_models_open_whole(path, is_stored_again):
     estimator, X, y, expected = joblib.load(path)
+    if is_stored_again:
+        estimator = pickle.loads(pickle.dumps(estimator))
+    assert set(estimator.get_params(deep=False)) <= set(vars(estimator))
     assert estimator.get_params(deep=False).keys() == type(estimator)().get_params(False).keys()
     if is_classifier(estimator):
         np.testing.assert_allclose(answer(estimator, X, y), expected, atol=1e-3)
         assert not hasattr(estimator, "max_epochs") or len(estimator.history_) == 2
     else:
         assert answer(estimator, X, y) == expected
+
+
+def test_committed_models_owe_nothing_to_todays_constants():
+    subprocess.run([sys.executable, "-c", WITHOUT_CONSTANTS, *COMMITTED], check=True)
+
+
+def test_the_tools_of_a_search_open_from_format_1():
+    splitter, unlabeled, *functions = pickle.loads((STORED / "format-1/search.pickle").read_bytes())
+    assert type(splitter) is LeaveOneTopicOut
+    assert type(unlabeled) is Unlabeled
+    assert (splitter.n_splits, unlabeled.rows) == (3, [("oh", "trams")])
+    assert functions == [f_avg, toad_search_scorer, toad_search_refit]
 
 
 @pytest.mark.needs("encoder")

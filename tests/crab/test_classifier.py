@@ -81,7 +81,7 @@ def test_just_the_chosen_layers_are_trained(crab, encoder, posts, trainable_laye
     model = crab(trainable_layers=trainable_layers).fit(*posts)
     pretrained = arrays_of(load_encoder(encoder))
     name = "encoder.layer.{}.output.dense.weight".format
-    frozen = arrays_of(model._readers.pair.encoder)
+    frozen = arrays_of(model._readers.main.encoder)
     trained = model.module_.top.model.state_dict() if expected else {}
     layers = [part[name(n)] for part in (frozen, trained) for n in (0, 1) if name(n) in part]
     assert len(layers) == 2

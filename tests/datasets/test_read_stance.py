@@ -227,7 +227,7 @@ class TestResearchData:
 
     def test_standard_files_read_as_pandas_reads_them(self, data_home):
         paths = [*data_home.glob("*/*.csv.gz"), data_home / "semeval2016/test.csv"]
-        assert len(paths) == 7
+        assert len(paths) == 11
         for path in paths:
             expected = pd.read_csv(path, keep_default_na=False)
             X, y = read_stance(path)

@@ -1,12 +1,21 @@
+import functools
+import gc
+import sys
+import weakref
+
 import joblib
 import numpy as np
 import pytest
+import torch
 from cachetools import LRUCache
 from sklearn.model_selection import cross_val_score
 
 from skstance import LeaveOneTopicOut
-from skstance._encoder import cache
-from skstance.embeddings import clear_cache
+from skstance._encoder import cache, fast
+from skstance._encoder.encoder import Encoder
+from skstance._encoder.tokenizer import TextTokenizer
+from skstance._encoder.weights import Weight
+from skstance.embeddings import WordVectors, clear_cache
 
 
 def test_cross_validation_encodes_each_distinct_row_once(toad, posts, encoded):
@@ -62,3 +71,44 @@ def test_a_damaged_disk_cache_is_named(toad, posts, tmp_path):
     (tmp_path / "skstance-cache-1.sqlite").write_text("not a database, but long enough to tell")
     with pytest.raises(OSError, match="Delete it if it is damaged"):
         toad(memory=tmp_path).fit(*posts)
+
+
+def test_clear_cache_frees_all_that_no_model_holds(
+    crab, zero_shot, toad, posts, make_encoder, tmp_path
+):
+    def count_heavy_objects():
+        gc.collect()
+        kinds = Encoder, Weight, TextTokenizer, torch.nn.Parameter
+        return sum(type(item) in kinds for item in gc.get_objects())
+
+    X, y = posts[0][:30], posts[1][:30]
+    folder = make_encoder(tmp_path, seed=9, verdicts=["entailment", "no"])
+    (tmp_path / "vectors").write_text("love 1 2\nhate 2 1\n")
+    clear_cache()
+    before = count_heavy_objects()
+    models = [
+        crab(encoder=folder),
+        zero_shot(encoder=folder),
+        toad(embeddings=WordVectors(tmp_path / "vectors")),
+    ]
+    expected = [model.fit(X, y).predict_proba(X) for model in models]
+    fast_models = list(map(weakref.ref, fast._models.values()))
+    clear_cache()
+    gc.collect()
+    assert fast_models
+    assert not any(model() for model in fast_models)
+    np.testing.assert_array_equal([model.predict_proba(X) for model in models], expected)
+
+    del models
+    clear_cache()
+    assert count_heavy_objects() <= before
+    assert not cache._memory
+    modules = [module for name, module in sys.modules.items() if name.startswith("skstance.")]
+    memos = [
+        one
+        for module in modules
+        for one in vars(module).values()
+        if type(one) is type(functools.cache(len))
+    ]
+    assert len(memos) >= 5
+    assert [one.cache_info().currsize for one in memos] == [0] * len(memos)

@@ -4,17 +4,18 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
+from skstance._encoder import loading
+from skstance._encoder.cache import clear_rows
 from skstance._encoder.loading import DEFAULT_ENCODER, load_encoder
 from skstance._encoder.pairs import encode_pairs
 from skstance._encoder.runtime import Runtime
-from skstance.embeddings import clear_cache
 
 TEXTS = ["we love trams", "", "oh " * 60, "i hate it"]
 FLOAT32 = Runtime.resolve("cpu", "float32")
 
 
 def encode(name, texts, runtime=FLOAT32, max_length=256):
-    clear_cache()
+    clear_rows()
     found = dict(
         encode_pairs(load_encoder(name), texts, ["trams"] * len(texts), max_length, runtime)
     )
@@ -31,7 +32,10 @@ def assert_same_as_transformers(name, texts):
         assert len(topic_states) == len(tokenizer.tokenize("trams")) + 1
 
 
-@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert", "deberta-v2"])
+@pytest.mark.parametrize(
+    "architecture",
+    ["bert", "roberta", "distilbert", "deberta-v2", "deberta", "electra", "modernbert"],
+)
 def test_states_are_those_of_plain_transformers(make_encoder, tmp_path, architecture):
     name = make_encoder(tmp_path, architecture)
     assert_same_as_transformers(name, TEXTS)
@@ -92,3 +96,11 @@ def test_auto_precision_follows_the_hardware(monkeypatch, has_bfloat16, dtype):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bfloat16)
     monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: True)
     assert Runtime.resolve("cpu").dtype == dtype
+
+
+def test_the_default_encoders_are_pinned_unless_a_revision_is_given(monkeypatch):
+    monkeypatch.setattr(loading, "_load", lambda name, revision, stamps: revision)
+    for name in (DEFAULT_ENCODER, loading.SMALL_ENCODER, loading.BERT_BASE):
+        assert len(load_encoder(name)) == 40
+        assert load_encoder(name, "main") == "main"
+    assert load_encoder("someone/else") is None

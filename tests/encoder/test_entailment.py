@@ -2,19 +2,27 @@ import pytest
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from skstance._encoder.entailment import HEADS, EntailmentHead, load_head
+from skstance._encoder.entailment import load_head
+from skstance._encoder.families import FAMILIES
 from skstance._encoder.loading import load_encoder
+from skstance._encoder.reader import Reader
+from skstance._encoder.runtime import Runtime
 
 
-@pytest.mark.parametrize("kind", HEADS)
+@pytest.mark.parametrize("kind", FAMILIES)
 def test_the_head_gives_the_odds_that_transformers_gives(make_encoder, tmp_path, kind):
     folder = make_encoder(tmp_path, kind, verdicts=["contradiction", "neutral", "ENTAILMENT"])
-    head = EntailmentHead(kind, 32, 3)
-    head.load_state_dict(load_head(folder, load_encoder(folder)))
+    encoder = load_encoder(folder)
+    head, reader = load_head(folder, encoder), Reader.of(encoder, 64)
     model = AutoModelForSequenceClassification.from_pretrained(folder)
-    output = model(torch.tensor([[2, 9, 3, 7, 3]]), output_hidden_states=True)
-    odds = head(output.hidden_states[-1][:, 0])
-    assert odds.sigmoid().item() == pytest.approx(output.logits.softmax(1)[0, 2].item(), abs=1e-6)
+    (pair,) = encoder.tokenize(["i love it"], ["trams"], 64)
+    types = {"token_type_ids": torch.tensor([pair.type_ids])} if encoder.uses_token_types else {}
+    output = model(torch.tensor([pair.ids]), output_hidden_states=True, **types)
+    states, expected = output.hidden_states[-1], output.logits.softmax(1)[0, 2].item()
+    odds = head(states.mean(1) if kind == "modernbert" else states[:, 0])
+    assert odds.sigmoid().item() == pytest.approx(expected, abs=1e-6)
+    vector = reader.read_vectors(["i love it"], ["trams"], Runtime.resolve("cpu", "float32"))
+    assert head(torch.tensor(vector)).sigmoid().item() == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.pipeline import make_pipeline
 
 from skstance import TweetPreprocessor, inspection
-from skstance._rows import Rows
+from skstance._input.rows import Rows
 from skstance.embeddings import DistilledEmbeddings, WordVectors
 
 FORMULA = r"$\nonsense{$"

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from skstance._rows import read_rows
+from skstance._input.rows import read_rows
 from skstance._training.examples import read_examples
 
 
-def read(X, y, sample_weight=None, X_val=None, y_val=None, **options):
+def read(X, y, sample_weight=None, **options):
     defaults = {"read_rows": read_rows, "class_weight": None, "validation_fraction": 0.2, "seed": 0}
-    return read_examples(X, y, sample_weight, None, X_val, y_val, **defaults | options)
+    return read_examples(X, read_rows(X), y, sample_weight, **defaults | options)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,8 +1,17 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 from skstance import ZeroShotClassifier
-from skstance._zero_shot.classes import match_roles
+from skstance._input.roles import find_roles
+from skstance._zero_shot.classes import blend_roles, weigh_verdicts
+
+
+def match_roles(known, logits, targets):
+    evidence = partial(weigh_verdicts, logits, targets)
+    roles = find_roles(known, evidence=evidence)
+    return roles, blend_roles(roles, evidence)
 
 
 def test_without_labels_no_row_is_encoded_in_fit(zero_shot, posts, encoded):

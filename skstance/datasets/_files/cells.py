@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from skstance._labels import role_of, spelling_key
+from skstance._input.labels import spelling_key
+from skstance._input.roles import role_of
 
 # What R, pandas, databases and spreadsheets write for no value. "None" is a stance.
 _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "<na>", "null"}

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from skstance._labels import spelling_key
-from skstance._rows import TEXT_COLUMNS, TOPIC_COLUMNS
+from skstance._input.labels import spelling_key
+from skstance._input.rows import TEXT_COLUMNS, TOPIC_COLUMNS
 
 ROWS_TO_SEARCH = 100
 

@@ -1,0 +1,157 @@
+"""What every classifier shares: the opening and close of `fit`, and predicting in chunks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skstance._input.labels import encode_labels
+from skstance._input.roles import find_roles, read_named_classes
+from skstance._input.rows import Rows, group_strings, read_chunks, read_rows, refuse_topics_as_texts
+from skstance._preprocessing.tweets import TweetPreprocessor, preprocess
+from skstance._storage import Stored
+from skstance._training.examples import Examples, SoftLabels, read_examples
+from skstance._utils.parameters import ClassWeight, LabelRoles, Preprocessor, Verbose, parameters
+from skstance._utils.progress import progress_bar
+from skstance._utils.seeds import draw_seed
+
+_ROWS_PER_CHUNK = 4096
+# Stands for a probability of 0, whose logarithm is not finite.
+TINY = 1e-30
+
+
+@parameters
+class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
+    """A subclass's `fit` sets `classes_`, `label_roles_`, `topics_` and `preprocessor_`."""
+
+    topic: str | None = None
+    label_roles: LabelRoles = None
+    verbose: Verbose = "auto"
+
+    @abstractmethod
+    def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
+        """Return the logits of preprocessed rows, or another field of a module's output."""
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's most probable stance, as a label of the kind seen in ``fit``."""
+        best = self._compute(X, "logits").argmax(1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's probabilities, with a column for each of ``classes_``."""
+        return softmax(self._compute(X, "logits").astype(np.float64), axis=1)
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Return each row's logits or, with two classes, the log-odds of ``classes_[1]``."""
+        logits = self._compute(X, "logits").astype(np.float64)
+        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
+
+    def _compute(self, X: Any, field: str) -> NDArray[np.float32]:
+        """Return one field of the module's output for every row."""
+        check_is_fitted(self)
+        self._validate_params()
+        # A first pass, so that a bad row is reported before the slow work and not after it.
+        chunks = read_chunks(X, _ROWS_PER_CHUNK, self._read_rows)
+        refuse_topics_as_texts(first := next(chunks), self.topics_)
+        n_rows = len(first) + sum(map(len, chunks))
+        parts = []
+        with progress_bar("Predicting", n_rows, "row", n_rows > len(first) and self.verbose) as bar:
+            is_all = n_rows == len(first)
+            for rows in [first] if is_all else read_chunks(X, _ROWS_PER_CHUNK, self._read_rows):
+                parts.append(self._run(preprocess(rows, self.preprocessor_), field))
+                bar.update(len(rows))
+        result = np.concatenate(parts)
+        if not (is_finite := np.isfinite(result).reshape(n_rows, -1).all(1)).all():
+            raise ValueError(
+                f"The model's output for row {is_finite.argmin()} is not finite. Fit it again "
+                "with a lower learning_rate, or with precision='float32'."
+            )
+        return result
+
+    def _read_rows(self, X: Any, y: Any = None, name: str = "X") -> Rows:
+        return read_rows(X, self.topic, y=y, name=name)
+
+    @contextmanager
+    def _drafting(self) -> Iterator[Self]:
+        """Yield a copy to fit, and then take it over. So a fit that raises changes nothing."""
+        self._validate_params()
+        yield (draft := copy(self))
+        self.__dict__.update(vars(draft))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+
+@parameters
+class Learner(Classifier):
+    """It reads the arguments of `fit` into examples, which a subclass learns from."""
+
+    preprocessor: Preprocessor = "auto"
+    class_weight: ClassWeight = None
+
+    @abstractmethod
+    def _learn(self, examples: Examples) -> None:
+        """Set the fitted attributes, beyond the four that every classifier has."""
+
+    def _name_classes(self, y: Any) -> Mapping[str, Any] | None:
+        """Return each role's label, where the classes are not just those of y."""
+        return None
+
+    def _choose_topics(self, topics: list[str]) -> list[str]:
+        return group_strings(topics)[0]
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **more_rows: Any) -> Self:
+        with self._drafting() as draft:
+            draft._learn(draft._read_examples(X, y, sample_weight, **more_rows))
+        return self
+
+    def _read_examples(self, X: Any, y: Any, sample_weight: Any, **more_rows: Any) -> Examples:
+        """Return the preprocessed rows of a fit, and set the four attributes."""
+        is_soft, given_roles = isinstance(y, SoftLabels), self.label_roles
+        rows = self._read_rows(X, None if is_soft else y)
+        if not is_soft and (labels := self._name_classes(y)) is not None:
+            self.classes_, given_roles = read_named_classes(labels)
+            if y is None:
+                self.label_roles_, self.topics_ = (
+                    list(given_roles),
+                    self._choose_topics(rows.topics),
+                )
+                self.preprocessor_ = self._fit_preprocessor(rows, None)
+                return Examples.none(self.classes_, X, rows)
+            y = SoftLabels(self.classes_, encode_labels(y, len(rows), self.classes_, "y", "labels"))
+        examples = read_examples(
+            X,
+            rows,
+            y,
+            sample_weight,
+            **more_rows,
+            read_rows=self._read_rows,
+            class_weight=self.class_weight,
+            validation_fraction=getattr(self, "validation_fraction", None),
+            seed=draw_seed(getattr(self, "random_state", 0)),
+        )
+        self.classes_ = examples.classes
+        self.label_roles_ = find_roles(self.classes_, given_roles)
+        used = examples.labeled_training_rows()
+        labels_used = self.classes_[examples.labels[used]]
+        self.preprocessor_ = self._fit_preprocessor(examples.rows.take(used), labels_used)
+        examples = replace(examples, rows=preprocess(examples.rows, self.preprocessor_))
+        self.topics_ = self._choose_topics(examples.training_rows().topics)
+        return examples
+
+    def _fit_preprocessor(self, rows: Rows, labels: Any) -> Any:
+        if self.preprocessor is None:
+            return None
+        chosen = TweetPreprocessor() if self.preprocessor == "auto" else self.preprocessor
+        return clone(chosen).fit(rows.as_frame(), labels)

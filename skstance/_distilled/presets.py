@@ -1,0 +1,34 @@
+"""A student that is a small transformer."""
+
+from typing import Any
+
+from skstance._encoder.loading import SMALL_ENCODER
+from skstance.baselines import TransformerClassifier
+
+
+def minilm_student(**params: Any) -> TransformerClassifier:
+    """Return a student for :class:`~skstance.DistilledClassifier`: MiniLM, its top half tuned.
+
+    Parameters
+    ----------
+    **params
+        Any parameters of :class:`~skstance.baselines.TransformerClassifier`.
+
+    Examples
+    --------
+    >>> from skstance import DistilledClassifier
+    >>> from skstance.presets import minilm_student
+    >>> model = DistilledClassifier(student=minilm_student())
+    """
+    model = TransformerClassifier(
+        encoder=SMALL_ENCODER,
+        trainable_layers=3,
+        dropout=0.0,
+        encoder_dropout=0.0,
+        class_weight="topic_balanced",
+        max_epochs=2,
+        learning_rate=2e-4,
+        batch_size=32,
+        validation_fraction=None,
+    )
+    return model.set_params(**params)

@@ -1,0 +1,123 @@
+"""All that differs between the families of encoders. Others are run whole, and unchanged."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from torch import Tensor, nn
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPING
+
+# What sums up a row: its opening token, or the mean of all.
+Pooling = Literal["opening", "mean"]
+
+LAYER_NUMBER = re.compile(r"(?<=\.layer\.)\d+|(?<=^layers\.)\d+")
+# The key that marks the config of a half, as "lower" or "upper".
+HALF = "skstance_half"
+# ModernBERT's states are not normalised between layers, and come near the limit of float16.
+_SHRINKING = 16
+
+
+@dataclass(frozen=True)
+class Family:
+    # The layers of the entailment head, and the function after the first.
+    hidden: str = "classifier.dense"
+    output: str = "classifier.out_proj"
+    norm: str | None = None
+    activation: str = "tanh"
+    # Whether each layer has weights of its own, in plain linear layers.
+    is_stacked: bool = True
+    # The entry of the config that names another function for the head.
+    activation_key: str | None = None
+
+
+FAMILIES = {
+    "albert": Family("albert.pooler", "classifier", is_stacked=False),
+    "bert": Family("bert.pooler.dense", "classifier"),
+    "camembert": Family(),
+    "deberta": Family("pooler.dense", "classifier", activation_key="pooler_hidden_act"),
+    "deberta-v2": Family("pooler.dense", "classifier", activation_key="pooler_hidden_act"),
+    "distilbert": Family("pre_classifier", "classifier", activation="relu"),
+    "electra": Family(activation="gelu"),
+    "modernbert": Family(
+        "head.dense", "classifier", "head.norm", activation_key="classifier_activation"
+    ),
+    "mpnet": Family(),
+    "roberta": Family(),
+    "xlm-roberta": Family(),
+}
+STACKED = [kind for kind, family in FAMILIES.items() if family.is_stacked]
+
+
+def is_encoder_only(config: Any) -> bool:
+    """In a decoder the opening token sees no other, so nothing could be learned from it."""
+    if config.is_encoder_decoder or getattr(config, "is_decoder", False):
+        return False
+    kind = type(config)
+    is_causal = kind in MODEL_FOR_CAUSAL_LM_MAPPING and kind not in MODEL_FOR_MASKED_LM_MAPPING
+    return not is_causal or bool(getattr(config, "use_bidirectional_attention", False))
+
+
+def count_positions(model: Any) -> int:
+    # RoBERTa and its kin number their positions from after the padding index.
+    table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+    padding_index = getattr(table, "padding_idx", None)
+    reserved = 0 if padding_index is None else padding_index + 1
+    return getattr(model.config, "max_position_embeddings", 512) - reserved
+
+
+def pooling_of(config: dict[str, Any]) -> Pooling:
+    return "mean" if config.get("classifier_pooling") == "mean" else "opening"
+
+
+def activation_of(config: dict[str, Any]) -> str:
+    """Return the name of the function in the entailment head."""
+    family = FAMILIES[config["model_type"]]
+    return config.get(family.activation_key, "gelu") if family.activation_key else family.activation
+
+
+def can_split(config: dict[str, Any]) -> bool:
+    return config["model_type"] in STACKED and not config.get("conv_kernel_size")
+
+
+def keep_layers(config: Any, layers: range) -> None:
+    """Make this the config of the lower or the upper half of its model."""
+    if config.model_type == "modernbert":
+        config.layer_types = config.layer_types[layers.start : layers.stop]
+    config.num_hidden_layers = len(layers)
+    setattr(config, HALF, "upper" if layers.start else "lower")
+
+
+def cut_ends(model: Any, half: str | None) -> None:
+    """Take from a half what belongs to the other: the steps before and after the layers."""
+    is_modern = model.config.model_type == "modernbert"
+    if half == "lower" and is_modern:
+        model.final_norm = _Scaled(1 / _SHRINKING)
+    if half == "upper":
+        model.embeddings = _Scaled(_SHRINKING if is_modern else 1)
+        if hasattr(model, "embeddings_project"):  # ELECTRA's
+            model.embeddings_project = nn.Identity()
+        if is_modern:
+            # Only the first layer of the whole does without it.
+            config = model.config
+            norm = nn.LayerNorm(config.hidden_size, config.norm_eps, bias=config.norm_bias)
+            model.layers[0].attn_norm = norm
+
+
+def find_last_attention_output(model: Any) -> nn.Module | None:
+    """Return the step from which on each token is on its own, where it takes all that follows."""
+    name = f"encoder.layer.{model.config.num_hidden_layers - 1}.attention.output"
+    return dict(model.named_modules()).get(name)
+
+
+class _Scaled(nn.Module):
+    """Passes states on, in place of a step that the other half takes."""
+
+    def __init__(self, factor: float) -> None:
+        super().__init__()
+        self.factor = factor
+
+    def forward(
+        self, input_ids: Any = None, inputs_embeds: Any = None, *_: Any, **__: Any
+    ) -> Tensor:
+        states = input_ids if inputs_embeds is None else inputs_embeds
+        return states if self.factor == 1 else states * self.factor

@@ -1,0 +1,141 @@
+"""The fast paths. They lean on private parts of torch and transformers, so each is optional."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import torch
+from torch import Tensor, nn
+
+from skstance._encoder.batching import TOKENS_PER_BATCH
+from skstance._encoder.families import STACKED
+from skstance._encoder.runtime import GONE, Runtime, has_fast_bfloat16
+from skstance._utils.caches import on_clear
+
+try:
+    from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfAttention
+except ImportError:
+    DisentangledSelfAttention = nn.Module  # type: ignore[assignment, misc]
+
+_lock = threading.Lock()
+# Held outside their owners, since packed weights can be neither copied nor stored.
+_last_used: WeakKeyDictionary[object, nn.Module] = WeakKeyDictionary()
+_models: WeakValueDictionary[object, nn.Module] = WeakValueDictionary()
+on_clear(_last_used.clear)
+on_clear(_models.clear)
+
+
+def get_fast_model(
+    owner: object, contents: object, runtime: Runtime, build: Callable[[], Any]
+) -> nn.Module:
+    """Return a model that can only predict. Owners of equal `contents` share it while they live."""
+    key = contents, runtime.device, runtime.dtype
+    with _lock:
+        if (model := _models.get(key)) is None:
+            model = build()
+            # Some other families read their linear layers' weights directly.
+            if model.config.model_type in STACKED and can_pack(runtime.device, runtime.dtype):
+                pack_linear_layers(model)
+            model.to(runtime.device).eval().requires_grad_(False)
+        _last_used[owner] = _models[key] = model
+    return model
+
+
+def without_random_weights() -> AbstractContextManager[Any]:
+    with suppress(ImportError):
+        from transformers.initialization import no_init_weights
+
+        return no_init_weights()
+    return nullcontext()
+
+
+class _PackedLinear(nn.Module):
+    """oneDNN lays its weight out for the CPU once, where nn.Linear does that in every call."""
+
+    def __init__(self, layer: nn.Linear, activation: str = "none") -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(
+            layer.weight.detach(), TOKENS_PER_BATCH["cpu"]
+        )
+        self.bias, self.activation = layer.bias, activation
+
+    def forward(self, states: Tensor) -> Tensor:
+        approximation = "none" if self.activation == "gelu" else ""
+        return torch.ops.mkldnn._linear_pointwise(
+            states, self.packed, self.bias, self.activation, [], approximation
+        )
+
+
+def can_pack(device: torch.device, dtype: torch.dtype) -> bool:
+    """Return whether packing is faster here, and gives the right result on a small case."""
+    if device.type != "cpu" or not (dtype == torch.float32 or has_fast_bfloat16(device)):
+        return False
+    with suppress(*GONE), torch.no_grad():
+        states = torch.linspace(-1, 1, 16, dtype=dtype).view(4, 4)
+        layer: Any = nn.Linear(4, 4, device="meta")
+        layer.weight, layer.bias = nn.Parameter(states), nn.Parameter(states[0])
+        packed, plain = _PackedLinear(layer, "gelu")(states), nn.functional.gelu(layer(states))
+        is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        return is_x86 and torch.allclose(packed, plain, atol=0.02)
+    return False
+
+
+def pack_linear_layers(model: nn.Module) -> None:
+    for block in list(model.modules()):
+        # Fused, the widest states are written once and not twice.
+        is_fused = type(getattr(block, "intermediate_act_fn", None)).__name__ == "GELUActivation"
+        for name, layer in list(block.named_children()):
+            if type(layer) is nn.Linear:
+                setattr(block, name, _PackedLinear(layer, "gelu" if is_fused else "none"))
+                if is_fused:
+                    block.intermediate_act_fn = nn.Identity()
+
+
+class _ShortRangeAttention(DisentangledSelfAttention):
+    """The same scores as DeBERTa's own, which works out all 512 distances for any input."""
+
+    def disentangled_attention_bias(self, *arguments: Any, **options: Any) -> Tensor:
+        with suppress(AttributeError, TypeError):
+            return self._score_positions(*arguments, **options)
+        return super().disentangled_attention_bias(*arguments, **options)
+
+    def _score_positions(
+        self,
+        query_layer: Tensor,
+        key_layer: Tensor,
+        relative_pos: Tensor,
+        rel_embeddings: Tensor,
+        scale_factor: int,
+    ) -> Tensor:
+        _, length, head_size = query_layer.shape
+        heads, span = self.num_attention_heads, self.pos_ebd_size
+        pairs = relative_pos.reshape(length, length)
+        # From the last token to the first, down to the first to the last.
+        distances = torch.cat([pairs[:, 0].flip(0), pairs[0, 1:]])
+        embeddings = rel_embeddings[(distances + span).clamp(0, 2 * span - 1)]
+
+        def against_positions(content: Tensor, positions: Tensor) -> Tensor:
+            positions = positions.view(-1, heads, head_size).permute(1, 2, 0)
+            scores = (content.view(-1, heads, length, head_size) @ positions).flatten(0, 1)
+            # Each token needs the window of distances one step before its predecessor's. Reading
+            # the rows as if they were one shorter lines those up, with no gather.
+            return scores.flatten(1)[:, length - 1 : -1].unflatten(1, (length, -1))[..., :length]
+
+        content_to_position = against_positions(query_layer, self.key_proj(embeddings))
+        position_to_content = against_positions(key_layer, self.query_proj(embeddings).flip(0)).mT
+        return (
+            torch.add(content_to_position, position_to_content) / (head_size * scale_factor) ** 0.5
+        )
+
+
+def shorten_attention(model: nn.Module) -> None:
+    """Swap in the faster attention wherever a layer is laid out as DeBERTa-v3's are."""
+    for layer in model.modules():
+        if (
+            type(layer) is DisentangledSelfAttention
+            and getattr(layer, "share_att_key", False)
+            and set(getattr(layer, "pos_att_type", ())) == {"c2p", "p2c"}
+        ):
+            layer.__class__ = _ShortRangeAttention

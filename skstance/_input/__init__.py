@@ -1,0 +1,1 @@
+"""From what users pass to checked rows, labels and roles."""

@@ -1,0 +1,109 @@
+"""Telling which class is in favor, against or neutral."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skstance._input.labels import find_classes, read_labels, spelling_key
+from skstance._utils.messages import warn
+
+ROLES = ("favor", "against", "neutral")
+DEFAULT_LABELS = {"favor": "FAVOR", "against": "AGAINST", "neutral": "NONE"}
+NAME_THE_ROLES = "Name the classes' roles with label_roles=."
+
+# Each class's role, or None where it is unknown.
+Roles = list[str | None]
+# From possible assignments of roles to the probability of each.
+Evidence = Callable[[list[Roles]], NDArray[np.float64]]
+
+_CLEAR = 0.9
+_USUAL_NAMES = {
+    "favor": "favor favour pro for support supports agree agrees positive",
+    "against": "against con anti oppose opposes disagree disagrees negative",
+    "neutral": "none neutral neither unrelated",
+}
+_ROLE_OF_NAME = {
+    **{name: role for role, names in _USUAL_NAMES.items() for name in names.split()},
+    "in favor": "favor",
+    "in favour": "favor",
+    "no stance": "neutral",
+}
+
+
+def role_of(label: Any) -> str | None:
+    """Return the role that a label's name implies. Numbers imply none."""
+    return _ROLE_OF_NAME.get(spelling_key(label)) if isinstance(label, str) else None
+
+
+def find_roles(
+    classes: NDArray[Any],
+    given: Sequence[str | None] | None = None,
+    evidence: Evidence | None = None,
+) -> Roles:
+    """Return each class's role: as given, or by its name, or else as clear evidence shows."""
+    if given is not None:
+        if len(given) != len(classes) or not set(given) <= set(ROLES):
+            raise ValueError(
+                f"label_roles must give one of {list(ROLES)} for each of the classes "
+                f"{classes.tolist()}, in that order; got {list(given)}."
+            )
+        return list(given)
+    roles = list(map(role_of, classes))
+    if evidence is None or not (candidates := complete_roles(roles)):
+        return roles
+    chances = evidence(candidates)
+    return candidates[chances.argmax()] if chances.max() > _CLEAR else roles
+
+
+def read_named_classes(labels: Mapping[str, Any]) -> tuple[NDArray[Any], Roles]:
+    """Return the sorted classes and their roles, from each role's label."""
+    if (
+        set(labels) not in (set(ROLES), set(ROLES[:2]))
+        or len(set(labels.values())) < len(labels)
+        or any(role_of(label) not in (None, role) for role, label in labels.items())
+    ):
+        raise ValueError(
+            "labels must give a different, fitting name to 'favor', 'against' and optionally "
+            f"'neutral', as in {DEFAULT_LABELS}; got {dict(labels)}."
+        )
+    classes, codes = find_classes(read_labels(list(labels.values()), name="labels"))
+    return classes, [list(labels)[index] for index in codes.argsort()]
+
+
+def warn_of_roles(*losses: str) -> None:
+    """Say what is lost, if anything, because roles are unknown."""
+    if losses:
+        warn(" ".join([*losses, NAME_THE_ROLES]))
+
+
+def complete_roles(known: Roles) -> list[Roles]:
+    """Return each way to fill the gaps that gives no role twice; none if there is no gap."""
+    return [
+        list(roles)
+        for roles in permutations(ROLES, len(known))
+        if None in known
+        and all(name in (None, role) for name, role in zip(known, roles, strict=True))
+    ]
+
+
+def stance_classes(roles: Sequence[str | None]) -> NDArray[np.bool_] | None:
+    """Mark the classes that are not neutral, or return None where the roles do not tell."""
+    if "neutral" in roles or None not in roles or len(roles) <= 2:
+        return np.array([role != "neutral" for role in roles], dtype=bool)
+    return None
+
+
+def label_stt(codes: NDArray[np.intp], roles: Sequence[str | None]) -> NDArray[np.int64]:
+    """Return 1 for each class index that is a stance, and 0 for the neutral class."""
+    return np.array([role != "neutral" for role in roles], dtype=np.int64)[codes]
+
+
+def opposite_classes(roles: Sequence[str | None]) -> list[int]:
+    """Return the class that each becomes when the topic is reversed; empty if that is unclear."""
+    if None in roles or roles.count("favor") != 1 or roles.count("against") != 1:
+        return []
+    swapped = {"favor": roles.index("against"), "against": roles.index("favor")}
+    return [swapped.get(str(role), index) for index, role in enumerate(roles)]

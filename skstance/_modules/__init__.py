@@ -1,1 +1,0 @@
-"""Torch modules, which know nothing of scikit-learn."""

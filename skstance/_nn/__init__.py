@@ -1,0 +1,1 @@
+"""The torch layers that several methods share."""

@@ -1,0 +1,5 @@
+"""TOAD: stance on unseen topics, by adversarial learning."""
+
+from skstance._toad.classifier import TOADClassifier
+
+__all__ = ["TOADClassifier"]
