@@ -39,7 +39,7 @@ setup(
         "pyarrow>=16",
         "python-calamine>=0.3",
         "regex>=2024.4.16",
-        "scikit-learn>=1.6",
+        "scikit-learn>=1.6.1",
         "scipy>=1.12",
         "skorch>=1.2",
         "snowballstemmer>=2.2",

@@ -14,7 +14,7 @@ from tokenizers import Encoding
 from transformers import AutoConfig, AutoModel
 
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
-from skstance._encoder.families import HALF, cut_ends
+from skstance._encoder.families import cut_ends
 from skstance._encoder.fast import get_fast_model, shorten_attention, without_random_weights
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
@@ -116,13 +116,13 @@ class Encoder:
         return model
 
 
-def build_model(config: dict[str, Any], half: str | None = None, **options: Any) -> Any:
+def build_model(config: dict[str, Any], is_upper: bool = False, **options: Any) -> Any:
     """Return a transformer whose weights are yet to be loaded."""
     with seeded(0), without_random_weights():
         model = AutoModel.from_config(
             AutoConfig.for_model(**config), dtype=torch.float32, trust_remote_code=False, **options
         )
-        cut_ends(model, half or config.get(HALF))
+        cut_ends(model, is_upper)
     shorten_attention(model)
     return model
 

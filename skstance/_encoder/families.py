@@ -11,8 +11,6 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, MODEL_FOR_MASKED_LM_MAPPIN
 Pooling = Literal["opening", "mean"]
 
 LAYER_NUMBER = re.compile(r"(?<=\.layer\.)\d+|(?<=^layers\.)\d+")
-# The key that marks the config of a half, as "lower" or "upper".
-HALF = "skstance_half"
 # ModernBERT's states are not normalised between layers, and come near the limit of float16.
 _SHRINKING = 16
 
@@ -81,26 +79,23 @@ def can_split(config: dict[str, Any]) -> bool:
 
 def keep_layers(config: Any, layers: range) -> None:
     """Make this the config of the lower or the upper half of its model."""
+    # ModernBERT's layers differ by their place, so a half of it is cut from the whole.
     if config.model_type == "modernbert":
-        config.layer_types = config.layer_types[layers.start : layers.stop]
-    config.num_hidden_layers = len(layers)
-    setattr(config, HALF, "upper" if layers.start else "lower")
+        config.kept_layers = [layers.start, layers.stop]
+    else:
+        config.num_hidden_layers = len(layers)
 
 
-def cut_ends(model: Any, half: str | None) -> None:
-    """Take from a half what belongs to the other: the steps before and after the layers."""
-    is_modern = model.config.model_type == "modernbert"
-    if half == "lower" and is_modern:
-        model.final_norm = _Scaled(1 / _SHRINKING)
-    if half == "upper":
-        model.embeddings = _Scaled(_SHRINKING if is_modern else 1)
+def cut_ends(model: Any, is_upper: bool) -> None:
+    """Take from a half what belongs to the other: the steps before and after its layers."""
+    if kept := getattr(model.config, "kept_layers", None):
+        model.layers = nn.ModuleList(list(model.layers)[slice(*kept)])
+        if not is_upper:
+            model.final_norm = _Scaled(1 / _SHRINKING)
+    if is_upper:
+        model.embeddings = _Scaled(_SHRINKING if kept else 1)
         if hasattr(model, "embeddings_project"):  # ELECTRA's
             model.embeddings_project = nn.Identity()
-        if is_modern:
-            # Only the first layer of the whole does without it.
-            config = model.config
-            norm = nn.LayerNorm(config.hidden_size, config.norm_eps, bias=config.norm_bias)
-            model.layers[0].attn_norm = norm
 
 
 def find_last_attention_output(model: Any) -> nn.Module | None:

@@ -42,9 +42,8 @@ class TopLayers(nn.Module):
     def __init__(self, config: TopConfig) -> None:
         super().__init__()
         self.config = config
-        half = None if config.is_whole else "upper"
         # Not the fused attention, in which the softmax cannot be replaced.
-        self.model = build_model(config.model, half, attn_implementation="eager")
+        self.model = build_model(config.model, not config.is_whole, attn_implementation="eager")
         if not config.is_whole:
             for name, parameter in self.model.named_parameters():
                 parameter.requires_grad = bool(LAYER_NUMBER.search(name))

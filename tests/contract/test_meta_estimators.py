@@ -38,6 +38,8 @@ def routing(request):
 @pytest.fixture
 def classifier(make_class):
     model = make_class(max_epochs=4, batch_size=16, label_roles=["against", "favor", "neutral"])
+    if hasattr(model, "student"):
+        model.set_params(student__max_epochs=8)
     return model.set_params(prefit_head=False) if hasattr(model, "prefit_head") else model
 
 

@@ -229,7 +229,7 @@ class TestResearchData:
         paths = [*data_home.glob("*/*.csv.gz"), data_home / "semeval2016/test.csv"]
         assert len(paths) == 11
         for path in paths:
-            expected = pd.read_csv(path, keep_default_na=False)
+            expected = pd.read_csv(path, keep_default_na=False, engine="python")
             X, y = read_stance(path)
             assert X["text"].tolist() == expected.iloc[:, 0].str.strip().tolist()
             assert y.tolist() == expected.iloc[:, 2].tolist()
