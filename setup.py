@@ -24,7 +24,15 @@ setup(
         "Typing :: Typed",
     ],
     packages=find_packages(include=["skstance", "skstance.*"]),
-    package_data={"skstance": ["py.typed", "_storage/*.json", "datasets/sample.tsv"]},
+    package_data={
+        "skstance": [
+            "py.typed",
+            "_language/corpus/*.csv",
+            "_stance_head/weights/*.npz",
+            "_storage/*.json",
+            "datasets/sample.tsv",
+        ]
+    },
     python_requires=">=3.11",
     # `tox -e lowest` runs the tests on exactly these versions.
     install_requires=[
@@ -33,14 +41,15 @@ setup(
         "chardet>=7.8",
         "filelock>=3.13",
         "joblib>=1.4",
-        "numpy>=1.26.4",
-        "pandas>=2.2",
+        "numpy>=2",
+        "pandas>=2.2.2",
         "pooch>=1.8",
+        "py3langid>=0.4",
         "pyarrow>=16",
         "python-calamine>=0.3",
         "regex>=2024.4.16",
         "scikit-learn>=1.6.1",
-        "scipy>=1.12",
+        "scipy>=1.13",
         "skorch>=1.2",
         "snowballstemmer>=2.2",
         "tokenizers>=0.22",

@@ -16,7 +16,7 @@ model = TOADClassifier(random_state=0).fit(X[~unseen], y[~unseen])
 
 report = stance_report(y[unseen], model.predict(X[unseen]), X[unseen])
 print("A topic that training never saw (the sample is model-written and model-labelled):")
-print(report[["f_avg", "f_avg_low", "f_avg_high", "accuracy", "support"]].round(2))
+print(report[["macro_f1", "f_avg", "neutral_recall", "support"]].round(2))
 
 with TemporaryDirectory() as folder:
     path = Path(folder) / "stance.joblib"
@@ -26,6 +26,7 @@ with TemporaryDirectory() as folder:
 posts = [
     ("Night trains are the best way to cross Europe. More of them, please!", "night trains"),
     ("Homework ruins family evenings and teaches nothing.", "Homework is good for children"),
+    ("The library opens at nine on Saturdays.", "night trains"),
 ]
 print("\nFrom the stored and reloaded model:")
 for (text, topic), stance in zip(posts, reloaded.predict(posts), strict=True):

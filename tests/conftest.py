@@ -15,6 +15,7 @@ from transformers import (
 from skstance import CRABClassifier, TOADClassifier, ZeroShotClassifier
 from skstance._encoder.cache import clear_rows
 from skstance._encoder.encoder import Encoder
+from skstance._stance_head import fitting
 
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
@@ -99,6 +100,12 @@ def build_encoder(folder, architecture="deberta-v2", seed=0, verdicts=None, n_la
     return str(folder)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def small_samples_for_tiny_heads():
+    """What a tiny encoder's head learns is noise anyway."""
+    fitting._ROWS_ON_FIRST_USE = 100
+
+
 @pytest.fixture(scope="session")
 def make_encoder():
     return build_encoder
@@ -124,10 +131,11 @@ def posts():
 
 
 @pytest.fixture(scope="session")
-def toad(encoder):
+def toad(encoder, text_encoder):
     """Make a tiny TOADClassifier."""
     defaults = {
         "encoder": encoder,
+        "text_encoder": text_encoder,
         "text_template": "{text}",
         "hidden_size": 16,
         "max_epochs": 2,

@@ -16,6 +16,7 @@ presets inspection robustness
 _distilled
 _toad _crab _zero_shot baselines
 _base
+_stance_head
 _training _nn embeddings
 _encoder
 metrics datasets _preprocessing
@@ -58,4 +59,4 @@ def test_the_quickstart_runs_from_a_built_wheel(tmp_path):
     lines = run(source / "examples/quickstart.py", **options).splitlines()
     report = next(line for line in lines if line.startswith("remote work"))
     assert float(report.split()[2]) > 0.6
-    assert [line.split()[0] for line in lines[-2:]] == ["FAVOR", "AGAINST"]
+    assert [line.split()[0] for line in lines[-3:]] == ["FAVOR", "AGAINST", "NONE"]

@@ -36,10 +36,7 @@ def crab():
 def test_names_phrases_and_claims_need_no_rewording(model, topic, favor, against):
     rows = [(favor, topic), (against, topic), ("My bus is at nine tomorrow", topic)]
     assert model.predict(rows).tolist() == ["FAVOR", "AGAINST", "NONE"]
-    # By default it leans toward a side, and takes the bus for support of a four-day week.
-    assert ZeroShotClassifier().fit(rows).predict(rows[:2]).tolist() == ["FAVOR", "AGAINST"]
-    cautious = ZeroShotClassifier(neutral_weight=2).fit(rows)
-    assert cautious.predict(rows).tolist() == ["FAVOR", "AGAINST", "NONE"]
+    assert ZeroShotClassifier().fit(rows).predict(rows).tolist() == ["FAVOR", "AGAINST", "NONE"]
 
 
 def test_zero_shot_finds_the_roles_of_two_dozen_codes():
@@ -90,7 +87,7 @@ def test_a_row_alone_is_within_the_stated_tolerance(request, name):
 def test_stored_models_are_little_larger_than_their_weights(model, crab, tmp_path):
     readers = crab._readers.main, crab._readers.sentence
     for fitted, encoders in [
-        (model, [model.embeddings_.encoder_]),
+        (model, [model.embeddings_.encoder_, model._prior.sentence.encoder]),
         (crab, [reader.encoder for reader in readers]),
     ]:
         joblib.dump(fitted, tmp_path / "model")
@@ -100,7 +97,7 @@ def test_stored_models_are_little_larger_than_their_weights(model, crab, tmp_pat
 
 
 def test_the_recorded_revision_pins_the_encoder(crab):
-    small = {"encoder": crab.text_encoder, "max_epochs": 1}
+    small = {"encoder": "auto-small", "max_epochs": 1}
     pinned = TOADClassifier(revision=crab.text_revision_, **small).fit(X[::10], y[::10])
     assert pinned.embeddings_.revision_ == crab.text_revision_
     assert len(crab.revision_) == len(crab.text_revision_) == 40

@@ -19,7 +19,7 @@ from skstance import CRABClassifier, TOADClassifier
 from skstance._encoder.readers import ViewBatch
 from skstance._nn.bicond import Batch, Tokens
 
-ENCODER = TOADClassifier().encoder
+ENCODER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 BATCH_SIZE = 32
 Predict = Callable[[pd.DataFrame], Any]
 
@@ -117,7 +117,7 @@ def plain_crab_epoch(fitted: CRABClassifier, X: pd.DataFrame, labels: list[int])
     def losses(texts: list[str], topics: list[str], y: Tensor) -> dict[str, Tensor]:
         pairs, alone = tokenize(list(texts), list(topics)), tokenize(list(texts))
         zeros = torch.zeros_like(y)
-        output = module(ViewBatch({"pair": (pairs, None), "text": (alone, None)}, zeros, None))
+        output = module(ViewBatch({"pair": (pairs, None), "text": (alone, None)}, {}, zeros, None))
         return module.losses(output, partial(cross_entropy, target=y), zeros, (y != 2).long())
 
     rows = list(zip(fitted.preprocessor_.transform(X)["text"], X["topic"], labels, strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +14,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skstance._base.reading import Reading
 from skstance._input.labels import encode_labels
 from skstance._input.roles import find_roles, read_named_classes
 from skstance._input.rows import Rows, group_strings, read_chunks, read_rows, refuse_topics_as_texts
-from skstance._preprocessing.tweets import TweetPreprocessor, preprocess
+from skstance._language.cleaning import CLEANER
+from skstance._preprocessing.tweets import TweetPreprocessor
 from skstance._storage import Stored
 from skstance._training.examples import Examples, SoftLabels, read_examples
+from skstance._utils.messages import one_tally, warn
 from skstance._utils.parameters import ClassWeight, LabelRoles, Preprocessor, Verbose, parameters
 from skstance._utils.progress import progress_bar
 from skstance._utils.seeds import draw_seed
 
-_ROWS_PER_CHUNK = 4096
+ROWS_PER_CHUNK = 4096
 # Stands for a probability of 0, whose logarithm is not finite.
 TINY = 1e-30
 
@@ -60,14 +63,15 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         self._validate_params()
         # A first pass, so that a bad row is reported before the slow work and not after it.
-        chunks = read_chunks(X, _ROWS_PER_CHUNK, self._read_rows)
+        chunks = read_chunks(X, ROWS_PER_CHUNK, self._read_rows)
         refuse_topics_as_texts(first := next(chunks), self.topics_)
         n_rows = len(first) + sum(map(len, chunks))
         parts = []
-        with progress_bar("Predicting", n_rows, "row", n_rows > len(first) and self.verbose) as bar:
+        verbose = n_rows > len(first) and self.verbose
+        with one_tally(), progress_bar("Predicting", n_rows, "row", verbose) as bar:
             is_all = n_rows == len(first)
-            for rows in [first] if is_all else read_chunks(X, _ROWS_PER_CHUNK, self._read_rows):
-                parts.append(self._run(preprocess(rows, self.preprocessor_), field))
+            for rows in [first] if is_all else read_chunks(X, ROWS_PER_CHUNK, self._read_rows):
+                parts.append(self._run(self._prepare_rows(rows), field))
                 bar.update(len(rows))
         result = np.concatenate(parts)
         if not (is_finite := np.isfinite(result).reshape(n_rows, -1).all(1)).all():
@@ -76,6 +80,9 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
                 "with a lower learning_rate, or with precision='float32'."
             )
         return result
+
+    def _prepare_rows(self, rows: Rows) -> Rows:
+        return rows
 
     def _read_rows(self, X: Any, y: Any = None, name: str = "X") -> Rows:
         return read_rows(X, self.topic, y=y, name=name)
@@ -100,6 +107,8 @@ class Learner(Classifier):
     preprocessor: Preprocessor = "auto"
     class_weight: ClassWeight = None
 
+    _parts: ClassVar = {"_reading": Reading}
+
     @abstractmethod
     def _learn(self, examples: Examples) -> None:
         """Set the fitted attributes, beyond the four that every classifier has."""
@@ -111,9 +120,20 @@ class Learner(Classifier):
     def _choose_topics(self, topics: list[str]) -> list[str]:
         return group_strings(topics)[0]
 
+    def _reads_context(self) -> bool:
+        return False
+
+    def _prepare_rows(self, rows: Rows) -> Rows:
+        return self._reading.prepare(rows, self.preprocessor_)
+
     def _fit(self, X: Any, y: Any, sample_weight: Any, **more_rows: Any) -> Self:
         with self._drafting() as draft:
-            draft._learn(draft._read_examples(X, y, sample_weight, **more_rows))
+            draft._learn(examples := draft._read_examples(X, y, sample_weight, **more_rows))
+            if any(examples.given.contexts or ()) and not draft._reads_context():
+                warn(
+                    f"This {type(self).__name__} reads each text alone, and not the context "
+                    "column. That takes a stance head, and a class for favor and for against."
+                )
         return self
 
     def _read_examples(self, X: Any, y: Any, sample_weight: Any, **more_rows: Any) -> Examples:
@@ -127,7 +147,7 @@ class Learner(Classifier):
                     list(given_roles),
                     self._choose_topics(rows.topics),
                 )
-                self.preprocessor_ = self._fit_preprocessor(rows, None)
+                self._fit_reading(rows, None, rows.topics)
                 return Examples.none(self.classes_, X, rows)
             y = SoftLabels(self.classes_, encode_labels(y, len(rows), self.classes_, "y", "labels"))
         examples = read_examples(
@@ -145,13 +165,15 @@ class Learner(Classifier):
         self.label_roles_ = find_roles(self.classes_, given_roles)
         used = examples.labeled_training_rows()
         labels_used = self.classes_[examples.labels[used]]
-        self.preprocessor_ = self._fit_preprocessor(examples.rows.take(used), labels_used)
-        examples = replace(examples, rows=preprocess(examples.rows, self.preprocessor_))
+        self._fit_reading(examples.rows.take(used), labels_used, examples.rows.topics)
+        examples = replace(examples, rows=self._prepare_rows(examples.rows))
         self.topics_ = self._choose_topics(examples.training_rows().topics)
         return examples
 
-    def _fit_preprocessor(self, rows: Rows, labels: Any) -> Any:
-        if self.preprocessor is None:
-            return None
+    def _fit_reading(self, rows: Rows, labels: Any, topics: list[str]) -> None:
+        """Fit the preprocessor, and note how the topics are spelt."""
         chosen = TweetPreprocessor() if self.preprocessor == "auto" else self.preprocessor
-        return clone(chosen).fit(rows.as_frame(), labels)
+        quote = CLEANER.quote if getattr(chosen, "remove_quotes", True) else None
+        self._reading = Reading(quote, group_strings(topics)[0])
+        frame = Rows(rows.texts, rows.topics).as_frame()
+        self.preprocessor_ = None if chosen is None else clone(chosen).fit(frame, labels)

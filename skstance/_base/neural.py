@@ -13,13 +13,20 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 from skorch.history import History
 
-from skstance._base.classifier import Learner
-from skstance._encoder.loading import DEFAULT_ENCODER
+from skstance._base.classifier import ROWS_PER_CHUNK, Learner
+from skstance._base.context import CONTEXT_RULE, ContextRule
+from skstance._base.windows import FOCUS, WindowRule, join
+from skstance._encoder.encoder import Encoder
+from skstance._encoder.loading import choose_encoder, load_encoder
+from skstance._encoder.reader import Reader
 from skstance._encoder.readers import Readers
+from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import Runtime, turn_on
+from skstance._input.roles import opposite_classes
 from skstance._input.rows import Rows
+from skstance._language.detection import read_language
 from skstance._language.wording import DEFAULT_TEXT_TEMPLATE, Wording
-from skstance._training.batches import Inputs, run_module
+from skstance._training.batches import Inputs, run_fields
 from skstance._training.callbacks import validation_callbacks, warm_up_and_decay
 from skstance._training.examples import Examples
 from skstance._training.net import Task, train
@@ -33,6 +40,7 @@ from skstance._utils.parameters import (
     Positive,
     RandomState,
     Template,
+    TopicForm,
     parameters,
 )
 from skstance.embeddings import ContextualEmbeddings
@@ -46,11 +54,14 @@ _AUTO_RATE, _AUTO_RATE_OF_WHOLE_ENCODER = 1e-4, 3e-5
 class ModuleClassifier(Learner):
     """Its `_train` sets `module_` and, unless it reads rows in its own way, `_readers`."""
 
-    encoder: NameOrPath = DEFAULT_ENCODER
+    language: str = "auto"
+    encoder: NameOrPath = "auto"
     revision: str | None = None
     template: Template = "auto"
     text_template: str = DEFAULT_TEXT_TEMPLATE
+    topic_form: TopicForm = "auto"
     max_length: Count = 256
+    max_windows: Count = 64
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     memory: NameOrPath | Memory | None = None
@@ -59,27 +70,79 @@ class ModuleClassifier(Learner):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls._parts = {"module_": getattr(cls, "_module_class", None), "_readers": Readers}
+        cls._parts = cls._parts | {
+            "module_": getattr(cls, "_module_class", None),
+            "_readers": Readers,
+            "_windows": WindowRule | None,
+            "_context": ContextRule | None,
+        }
 
     @abstractmethod
     def _train(self, examples: Examples, runtime: Runtime) -> None: ...
 
+    def _has_head(self) -> bool:
+        return False
+
+    def _reads_context(self) -> bool:
+        return self._context is not None
+
     def _learn(self, examples: Examples) -> None:
         runtime = Runtime.resolve(self.device, self.precision, self.memory, self.verbose)
+        self.language_ = read_language(self.language, (examples.rows or examples.given).texts)
+        self.encoder_ = choose_encoder(self.encoder, self.language_)
+        self._windows = WindowRule(self._make_ruler(), int(self.max_windows), FOCUS)
+        if windows := self._windows.split(examples.rows):
+            examples = examples.in_windows(*windows)
         with turn_on(runtime.device):
             self._train(examples, runtime)
+        can_compose = self._has_head() and opposite_classes(self.label_roles_)
+        self._context = CONTEXT_RULE if can_compose else None
 
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
+        output = self._run_in_windows(rows, field)
+        if field != "logits" or not self._context or not any(rows.contexts or ()):
+            return output
+        roles, ruler = self.label_roles_, self._windows.ruler
+        return self._context.apply(output, rows, self._run_in_windows, roles, ruler)
+
+    def _run_in_windows(self, rows: Rows, field: str = "logits") -> NDArray[np.float32]:
+        if not self._windows or not (windows := self._windows.split(rows)):
+            return self._run_once(rows, [field])[0]
+        # A chunk of long texts has many times the windows.
+        starts = range(0, len(windows.rows), ROWS_PER_CHUNK)
+        chunks = [
+            windows.rows.take(range(at, min(at + ROWS_PER_CHUNK, starts.stop))) for at in starts
+        ]
+        parts = [self._run_once(chunk, ["logits", field]) for chunk in chunks]
+        logits, values = map(np.concatenate, zip(*parts, strict=True))
+        shares = self._windows.weigh(logits, windows.origins, self.label_roles_)
+        return join(values, shares, windows.origins)
+
+    def _run_once(self, rows: Rows, fields: list[str]) -> list[NDArray[np.float32]]:
         settings = self.device, self.precision, self.memory, self.verbose
         runtime = Runtime.resolve(*settings, cpu_will_do=True)
         with turn_on(runtime.device):
-            return run_module(self.module_, self._read_inputs(rows, runtime), field)
+            return run_fields(self.module_, self._read_inputs(rows, runtime), fields)
 
     def _read_inputs(self, rows: Rows, runtime: Runtime) -> Inputs:
         return self._readers.read(rows, runtime)
 
-    def _wording(self) -> Wording:
-        return Wording.read(self.template, self.text_template)
+    def _load_encoder(self) -> Encoder:
+        return load_encoder(self.encoder_, self.revision)
+
+    def _load_sentence_reader(self, name: NameOrPath | None, revision: str | None) -> Reader | None:
+        if name is None:
+            return None
+        name = choose_encoder("auto-small" if name == "auto" else name, self.language_)
+        return Reader.of(load_encoder(name, revision), self.max_length)
+
+    def _wording(self, template: Template | None = None) -> Wording:
+        template, is_english = template or self.template, self.language_ == "en"
+        return Wording.read(template, self.text_template, self.topic_form, is_english)
+
+    def _make_ruler(self) -> Ruler:
+        wording = self._wording()
+        return Ruler.for_pairs(self._load_encoder(), self.max_length, [wording])
 
 
 @parameters
@@ -149,13 +212,21 @@ class EmbeddingClassifier(TrainedClassifier):
     hidden_size: Count = 64
     dropout: Fraction = 0.3
 
+    def _describe_embeddings(self) -> tuple[Embeddings, Settings]:
+        embeddings = clone(self.embeddings or ContextualEmbeddings())
+        embeddings._validate_params()
+        sizes = int(self.max_length), bool(getattr(self, "stance_head", False))
+        return embeddings, Settings(self.encoder_, self.revision, self._wording(), *sizes)
+
+    def _make_ruler(self) -> Ruler:
+        embeddings, settings = self._describe_embeddings()
+        return embeddings._make_ruler(settings)
+
     def _fit_embeddings(self, examples: Examples, runtime: Runtime) -> EmbeddedRows:
         """Set `embeddings_`, and return the vectors of all examples."""
-        settings = Settings(self.encoder, self.revision, self._wording(), int(self.max_length))
-        self.embeddings_ = clone(self.embeddings or ContextualEmbeddings())
-        self.embeddings_._validate_params()
+        self.embeddings_, settings = self._describe_embeddings()
         self.embeddings_._fit(examples.training_rows(), settings, runtime)
-        return self._read_inputs(examples.rows, runtime)
+        return self.embeddings_._embed(examples.rows, runtime)
 
     def _read_inputs(self, rows: Rows, runtime: Runtime) -> EmbeddedRows:
         return self.embeddings_._embed(rows, runtime)

@@ -1,6 +1,6 @@
 """The estimator."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,18 @@ from sklearn.utils import Bunch
 from skstance._base.neural import FineTuningClassifier
 from skstance._crab.module import CRAB, GAINS, CRABConfig
 from skstance._crab.negation import add_reworded_rows
-from skstance._crab.roles import ask_linear_model
 from skstance._crab.starting_weights import start_combined_branch, start_topic_branch
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.layers import divide_encoder
-from skstance._encoder.loading import SMALL_ENCODER, load_encoder
-from skstance._encoder.reader import Reader
 from skstance._encoder.readers import Readers, View, ViewedRows
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.top import TopConfig, start_training
-from skstance._input.roles import find_roles, opposite_classes, warn_of_roles
+from skstance._input.roles import opposite_classes, warn_of_roles
 from skstance._input.topics import common_topics
+from skstance._stance_head.fitting import load_head, measure_similarity
+from skstance._stance_head.head import StanceHead
+from skstance._stance_head.trust import keeping_a_share
 from skstance._training.batches import run_module
 from skstance._training.calibration import fit_temperature
 from skstance._training.examples import Examples
@@ -34,6 +34,10 @@ from skstance._utils.parameters import (
     Share,
     parameters,
 )
+
+# With so many labels, half of what they teach is kept. Chosen on the dev sets.
+_LABELS_FOR_HALF = 200
+_ROWS_FOR_ROLES = 300
 
 
 @parameters
@@ -49,20 +53,23 @@ class CRABClassifier(FineTuningClassifier):
 
     Parameters
     ----------
-    encoder : str or path, default="MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-        The Hugging Face encoder of the combined branch, by name or folder. Its own code is never
-        run. Entailment (NLI) models do far better than others on unseen and negated topics.
-    text_encoder : str, path or None, default="sentence-transformers/all-MiniLM-L6-v2"
+    encoder : "auto", str or path, default="auto"
+        The Hugging Face encoder of the combined branch, as in :class:`~skstance.TOADClassifier`.
+    stance_head : bool, default=True
+        Whether the combined branch starts from the stance head, where the encoder is an entailment
+        model. The fewer the labels, the less of what they teach is kept.
+    text_encoder : "auto", str, path or None, default="auto"
         The frozen sentence encoder of the text branch. The combined branch also gets its
         similarity of text and topic, and a linear map of its text vector for each of
-        ``topics_``. With None the text branch shares ``encoder``, and neither is added.
+        ``topics_``. With None the text branch shares ``encoder``, and neither is added. "auto" is
+        a MiniLM for the language.
     revision, text_revision : str, default=None
         The two encoders' commits, tags or branches.
     trainable_layers : "auto", "all" or int, default="auto"
         How many of the encoder's top layers to fine-tune. Those below run once for each row.
         "all", or as many as there are, trains the embeddings too. "auto" is 3 or, with a
         warning, 0 for a kind of encoder that cannot be cut in two.
-    template, text_template, max_length, topic, preprocessor
+    language, template, text_template, topic_form, max_length, max_windows, topic, preprocessor
         How rows are put to the encoder, as in :class:`~skstance.TOADClassifier`.
     hidden_size : int, default=64
         The width of the text branch's representation, and of the TMT and STT heads.
@@ -86,13 +93,13 @@ class CRABClassifier(FineTuningClassifier):
     topic_effect_weight : float, default=0
         The same for the topic's direct effect, which is what its class shares suggest.
     negation_rate : float, default=0.6
-        The share of training rows that are also shown with the topic negated in English and the
-        stance reversed. Half as many are shown with the topic reworded to the same sense.
+        The share of training rows that are also shown with the topic negated and the stance
+        reversed. Half as many are shown with the topic reworded to the same sense. English only.
     prefit_head : bool, default=True
         Whether the combined branch starts as a logistic regression on the untouched encoder.
     label_roles : list of {"favor", "against", "neutral"}, default=None
         The role of each class, in sorted class order. None goes by the usual names or, failing
-        that, by an entailment encoder's evidence where that is clear.
+        that, by how the stance head agrees with the labels.
     class_weight : "topic_balanced", "balanced", dict or None, default=None
         As in :class:`~skstance.TOADClassifier`. Probabilities follow the weighted classes.
     max_epochs : "auto" or int, default="auto"
@@ -122,6 +129,8 @@ class CRABClassifier(FineTuningClassifier):
         The role of each class; None where it is unknown.
     topics_ : list of str
         The topics that have parameters of their own: the 256 commonest with five rows or more.
+    language_, encoder_ : str
+        The language's code, and the encoder's name or folder.
     temperature_ : float
         What the debiased score is divided by to give calibrated probabilities.
     revision_, text_revision_ : str or None
@@ -143,7 +152,8 @@ class CRABClassifier(FineTuningClassifier):
     ['FAVOR', 'AGAINST']
     """
 
-    text_encoder: NameOrPath | None = SMALL_ENCODER
+    stance_head: bool = True
+    text_encoder: NameOrPath | None = "auto"
     text_revision: str | None = None
     hidden_size: Count = 64
     text_branch: bool = True
@@ -173,15 +183,18 @@ class CRABClassifier(FineTuningClassifier):
         total, direct, topic = self._compute(X, "effects").astype(np.float64).swapaxes(0, 1)
         return Bunch(total=total, direct=direct, indirect=total - direct, topic=topic)
 
+    def _has_head(self) -> bool:
+        return self.module_.head is not None
+
     def _train(self, examples: Examples, runtime: Runtime) -> None:
-        encoder = load_encoder(self.encoder, self.revision)
-        top = self._set_readers(encoder)
-        whole = Reader.of(encoder, self.max_length)
-        evidence = partial(ask_linear_model, examples, whole, self._wording(), runtime)
-        self.label_roles_ = roles = find_roles(self.classes_, self.label_roles, evidence)
-        self._warn_of_unknown_roles()
+        encoder = self._load_encoder()
+        has_head = self.stance_head and encoder.reads_entailment
+        top = self._set_readers(encoder, has_head)
+        head = self._load_head(encoder, examples, runtime) if has_head else None
+        roles, negation_rate = self.label_roles_, self.negation_rate * (self.language_ == "en")
+        self._warn_of_unknown_roles(negation_rate)
         if opposite_classes(roles):
-            examples = add_reworded_rows(examples, roles, self.negation_rate)
+            examples = add_reworded_rows(examples, roles, negation_rate, self._wording())
         targets = torch.from_numpy(label_subtasks(examples, roles))
         inputs = self._readers.read(examples.rows, runtime)
 
@@ -190,20 +203,46 @@ class CRABClassifier(FineTuningClassifier):
             return module.losses(step.output, step.stance_loss, is_mentioned, has_stance)
 
         with seeded(examples.seed, runtime.device):
-            self.module_ = module = CRAB(self._configure(top))
-            with start_training(module.top, top, runtime, inputs.views.values()):
+            self.module_ = module = CRAB(self._configure(top, head))
+            module.head = head
+            if module.top and top:
+                module.top.load_pretrained(top)
+            with (
+                keeping_a_share(head, module.start_at_head(), examples, _LABELS_FOR_HALF),
+                start_training(module.top, runtime, inputs.views.values()),
+            ):
                 start_topic_branch(module, inputs, examples)
                 if self.prefit_head:
                     start_combined_branch(module, inputs, examples)
                 self._fine_tune(module, Task(examples, inputs, losses), runtime)
         self._calibrate(inputs, examples)
 
-    def _set_readers(self, encoder: Encoder) -> Encoder | None:
+    def _load_head(self, encoder: Encoder, examples: Examples, runtime: Runtime) -> StanceHead:
+        """Return the head with its classes assigned, and complete `label_roles_`."""
+        main, sentence, wording = self._readers.main, self._readers.sentence, self._wording()
+        whole = replace(main, encoder=encoder)
+        head = load_head(whole, [wording], sentence, len(self.classes_), runtime)
+        # Negated copies need the roles before training, so a sample is read once more for them.
+        asked = np.random.default_rng(0).permutation(examples.labeled_training_rows())
+        asked, verdicts = asked[: _ROWS_FOR_ROLES * (None in self.label_roles_)], torch.zeros(0, 3)
+        if rows := examples.rows.take(asked):
+            pairs = wording.write_premises(rows.texts), wording.write_hypotheses(rows.topics)
+            similarity = measure_similarity(sentence, rows, runtime) if sentence else None
+            verdicts = head.score_roles(
+                torch.from_numpy(whole.read_vectors(*pairs, runtime)), similarity
+            )
+        self.label_roles_ = head.assign_classes(
+            self.classes_, self.label_roles_, verdicts, examples.targets[asked]
+        )
+        return head
+
+    def _set_readers(self, encoder: Encoder, has_head: bool) -> Encoder | None:
         """Return the part of the encoder that is to be trained."""
         main, top = divide_encoder(encoder, self.trainable_layers, self.max_length)
         views = {"pair": View("pair", self._wording(), False), "text": View("text", None, False)}
-        readers = Readers(main, None, views, self.topics_)
-        self._readers = readers.with_sentence_encoder(self.text_encoder, self.text_revision)
+        readers = Readers(main.with_taps(encoder) if has_head else main, None, views, self.topics_)
+        sentence = self._load_sentence_reader(self.text_encoder, self.text_revision)
+        self._readers = readers.with_sentence_reader(sentence)
         self.revision_, self.text_revision_ = self._readers.revisions
         return top
 
@@ -214,19 +253,20 @@ class CRABClassifier(FineTuningClassifier):
             self.module_.temperature.fill_(temperature)
         self.temperature_ = self.module_.temperature.item()
 
-    def _warn_of_unknown_roles(self) -> None:
+    def _warn_of_unknown_roles(self, negation_rate: float) -> None:
         lost = explain_lost_stt(self.label_roles_) if self.text_branch and self.stt_weight else []
-        if self.negation_rate and not opposite_classes(self.label_roles_):
+        if negation_rate and not opposite_classes(self.label_roles_):
             lost.append(
                 "Negated topics are not taught, as it is unclear which class is the opposite of "
                 "which (negation_rate=0 accepts this)."
             )
         warn_of_roles(*lost)
 
-    def _configure(self, top: Encoder | None) -> CRABConfig:
+    def _configure(self, top: Encoder | None, head: StanceHead | None) -> CRABConfig:
         readers, roles = self._readers, self.label_roles_
         return CRABConfig(
             top=TopConfig.describe(top, readers.main, self.encoder_dropout),
+            head=head.config if head else None,
             pair_size=readers.main.encoder.width,
             text_size=readers.sentence.encoder.width if readers.sentence else None,
             n_classes=len(roles),

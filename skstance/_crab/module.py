@@ -14,6 +14,7 @@ from skstance._encoder.top import TopConfig, TopLayers
 from skstance._nn.gradients import reverse_gradient
 from skstance._nn.perceptron import two_layers
 from skstance._nn.stored import StoredModule
+from skstance._stance_head.head import HeadShape, StanceHead
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ GAINS = Gains(start=-4.0, similarity_gain=3.0, slope_gain=0.7)
 @dataclass(frozen=True)
 class CRABConfig:
     top: TopConfig | None
+    head: HeadShape | None
     pair_size: int
     # Of the text encoder's vectors; None where the text branch shares the main encoder.
     text_size: int | None
@@ -56,6 +58,7 @@ class CRABOutput(NamedTuple):
     combined_scores: Tensor
     text_representation: Tensor
     pair_vectors: Tensor
+    priors: Tensor  # the stance head's part of the combined scores
 
 
 def fuse(text: Tensor, topic: Tensor, combined: Tensor) -> Tensor:
@@ -110,6 +113,7 @@ class CRAB(StoredModule):
         super().__init__()
         self.config, width = config, config.hidden_size
         self.top = TopLayers(config.top) if config.top else None
+        self.head = StanceHead(config.head) if config.head else None
         self.text_layer = nn.Sequential(
             nn.Dropout(config.dropout),
             nn.Linear(config.text_size or config.pair_size, width),
@@ -134,6 +138,10 @@ class CRAB(StoredModule):
         text = self.text_branch(representation) * config.text_branch
         topic = _of_topics(self.topic_branch, batch.topic_ids)
         combined = self.combined_branch(pairs, texts, batch.vectors("topic"), batch.topic_ids)
+        priors = torch.zeros_like(combined)
+        if self.head:
+            priors = self.head(torch.cat([pairs, batch.middles["pair"]], dim=1), batch.similarity)
+        combined = combined + priors
 
         # Equations 6, 7 and 15, and the same for the topic.
         void = self.no_treatment
@@ -144,7 +152,17 @@ class CRAB(StoredModule):
             total - config.direct_effect_weight * direct - config.topic_effect_weight * of_topic
         )
         logits = debiased / self.temperature
-        return CRABOutput(logits, effects, text, topic, combined, representation, pairs)
+        return CRABOutput(logits, effects, text, topic, combined, representation, pairs, priors)
+
+    def start_at_head(self) -> list[Tensor]:
+        """Make the logits those of the stance head, if there is one. Return what moves them."""
+        if self.head is None:
+            return []
+        for weight in self.text_branch.parameters():
+            weight.data.zero_()
+        branches = [self.text_branch, self.combined_branch, *filter(None, [self.top])]
+        weights = [weight for branch in branches for weight in branch.parameters()]
+        return [self.topic_branch, *(weight for weight in weights if weight.requires_grad)]
 
     def _encode(self, tokens: Tensor, mask: Tensor, runtime: Runtime) -> Tensor:
         return (self.top(tokens, mask, runtime) if self.top else tokens)[:, 0]

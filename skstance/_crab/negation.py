@@ -6,15 +6,20 @@ from hashlib import blake2b
 from skstance._input.roles import opposite_classes
 from skstance._input.rows import Rows
 from skstance._language.rewording import reword
+from skstance._language.wording import Wording
 from skstance._training.examples import Examples
 
 
-def add_reworded_rows(examples: Examples, roles: Sequence[str | None], rate: float) -> Examples:
+def add_reworded_rows(
+    examples: Examples, roles: Sequence[str | None], rate: float, wording: Wording
+) -> Examples:
     """Copy a share of the rows with topic and stance reversed, and half as many only reworded."""
     opposite = opposite_classes(roles)
     rows, labeled = examples.rows, examples.labeled_training_rows()
     for reverse, share in ((True, rate), (False, rate / 2)):
-        wordings = {topic: reword(topic, reverse) for topic in set(rows.topics)}
+        wordings = {
+            topic: reword(*wording.understand(topic), reverse) for topic in set(rows.topics)
+        }
         chosen, topics = [], []
         for index in labeled:
             # Drawn from the row and not from the seed, so that folds share their encodings.

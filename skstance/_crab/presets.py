@@ -30,6 +30,8 @@ def crab_paper(**params: Any) -> CRABClassifier:
         trainable_layers="all",
         template="{topic}",
         text_template="{text}",
+        max_windows=1,
+        stance_head=False,
         dropout=0.5,
         encoder_dropout=0.1,
         fused_weight=0.1,

@@ -10,7 +10,7 @@ from skstance._crab.module import CRAB
 from skstance._encoder.readers import ViewedRows
 from skstance._encoder.runtime import CPU
 from skstance._nn.standardize import find_center_and_scale
-from skstance._training.batches import run_module
+from skstance._training.batches import run_fields
 from skstance._training.convex import fit_logistic
 from skstance._training.examples import Examples
 
@@ -31,15 +31,17 @@ def start_combined_branch(module: CRAB, inputs: ViewedRows, examples: Examples) 
     """Fit the combined branch as a logistic regression with a unit penalty."""
     rows = examples.labeled_training_rows()
     chosen = torch.from_numpy(rows)[torch.randperm(len(rows))[:_MAX_ROWS]]
-    pairs = torch.from_numpy(run_module(module.eval(), inputs, "pair_vectors", chosen))
+    pairs, priors = (
+        torch.from_numpy(one)
+        for one in run_fields(module.eval(), inputs, ["pair_vectors", "priors"], chosen)
+    )
     ids, sentences = inputs.topic_ids[chosen], [pairs, None]
     if module.config.text_size:
         sentences = [inputs.views[name].take(chosen, CPU)[0][:, 0] for name in ("text", "topic")]
     features = pairs, *sentences, ids
 
-    branch, offsets = module.combined_branch, module.topic_branch.detach()[ids]
+    branch, offsets = module.combined_branch, module.topic_branch.detach()[ids] + priors
     branch.center, branch.scale = find_center_and_scale(pairs)
     penalized = branch.weight, branch.similarity, branch.slopes
-    fit_logistic(
-        lambda: offsets + branch(*features), examples, chosen, branch.parameters(), penalized
-    )
+    lesson = examples.targets[chosen.numpy()], examples.weights[chosen.numpy()]
+    fit_logistic(lambda: offsets + branch(*features), *lesson, branch.parameters(), penalized)

@@ -16,7 +16,6 @@ from skstance._distilled.teaching import fit_weighted, mismatch, teach, tell_rol
 from skstance._input.labels import encode_labels, read_labels, spelling_key
 from skstance._input.roles import find_roles
 from skstance._input.rows import Rows, group_strings
-from skstance._preprocessing.tweets import preprocess
 from skstance._toad.presets import toad_small
 from skstance._training.examples import SoftLabels, split_rows
 from skstance._utils.parameters import (
@@ -220,7 +219,7 @@ class DistilledClassifier(Classifier):
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
         student = self.student_
         if isinstance(student, Classifier):
-            return student._run(preprocess(rows, student.preprocessor_), field)
+            return student._run(student._prepare_rows(rows), field)
         probabilities = np.full((len(rows), len(self.classes_)), TINY)
         columns = np.searchsorted(self.classes_, student.classes_)
         probabilities[:, columns] += student.predict_proba(rows.as_frame())

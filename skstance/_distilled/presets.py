@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from skstance._encoder.loading import SMALL_ENCODER
 from skstance.baselines import TransformerClassifier
 
 
@@ -21,7 +20,7 @@ def minilm_student(**params: Any) -> TransformerClassifier:
     >>> model = DistilledClassifier(student=minilm_student())
     """
     model = TransformerClassifier(
-        encoder=SMALL_ENCODER,
+        encoder="auto-small",
         trainable_layers=3,
         dropout=0.0,
         encoder_dropout=0.0,

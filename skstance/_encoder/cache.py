@@ -6,7 +6,7 @@ import json
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -75,6 +75,16 @@ def store(entries: dict[bytes, Entry], folder: Path | None) -> None:
                 "INSERT OR IGNORE INTO entries VALUES (?, ?)",
                 ((key, _to_bytes(entry)) for key, entry in entries.items()),
             )
+
+
+def compute_once(name: str, key: bytes, folder: Path | None, compute: Callable[[], Entry]) -> Entry:
+    """Return one costly entry, which only one of the folder's users computes."""
+    found = look_up([key], folder)
+    for _ in claim_each([] if found else [name], folder):
+        # Another worker may have done it meanwhile.
+        found = look_up([key], folder) or {key: compute()}
+        store(found, folder)
+    return found[key]
 
 
 def claim_each(names: Iterable[str], folder: Path | None) -> Iterator[str]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,6 +23,13 @@ from skstance._encoder.weights import Weight
 
 # Matrix products of fewer rows take another code path, which rounds differently.
 _MIN_TOKENS_PER_BATCH = 16
+
+
+class Encoded(NamedTuple):
+    states: NDArray[np.float16]  # of the last layer
+    boundary: int  # where the hypothesis starts, after the text and its separator
+    # The mean state of the text and of the hypothesis, in each tapped layer, end to end.
+    middles: NDArray[np.float16]
 
 
 @dataclass(eq=False, repr=False)
@@ -53,16 +60,24 @@ class Encoder:
         return AutoConfig.for_model(**self.config).hidden_size
 
     @property
+    def n_layers(self) -> int:
+        return AutoConfig.for_model(**self.config).num_hidden_layers
+
+    @property
     def reads_entailment(self) -> bool:
         """Whether the model was trained to judge hypotheses."""
         return any("entail" in label.lower() for label in self.config["id2label"].values())
+
+    def count_room(self, max_length: int) -> int:
+        """Return how many tokens a pair may have. Its hypothesis may take half of them."""
+        return min(max_length, self.max_length) - self.tokenizer.count_special_tokens()
 
     def tokenize(
         self, texts: Sequence[str], hypotheses: Sequence[str] | None, max_length: int
     ) -> list[Encoding]:
         """Tokenize texts or pairs, cutting a text that does not fit and never its hypothesis."""
         max_length = min(max_length, self.max_length)
-        room = max_length - self.tokenizer.count_special_tokens()
+        room = self.count_room(max_length)
         if hypotheses is None:
             return list(map(self.tokenizer.join, self.tokenizer.tokenize(texts, max(room, 1))))
         distinct = list(dict.fromkeys(hypotheses))
@@ -81,9 +96,15 @@ class Encoder:
         return pairs
 
     def run(
-        self, ids: Sequence[list[int]], token_types: Sequence[list[int]], runtime: Runtime
-    ) -> Iterator[tuple[int, NDArray[np.float16]]]:
-        """Yield each input's index and last-layer states, in no particular order."""
+        self,
+        ids: Sequence[list[int]],
+        token_types: Sequence[list[int]],
+        runtime: Runtime,
+        boundaries: Sequence[int] | None = None,
+        taps: Sequence[int] = (),
+    ) -> Iterator[tuple[int, Encoded]]:
+        """Yield each input's index and states, in no particular order."""
+        boundaries = boundaries or list(map(len, ids))
         model = get_fast_model(self, self.fingerprint, runtime, lambda: self._build(runtime.dtype))
         pad_id = self.config.get("pad_token_id") or 0
         for batch in plan_batches(list(map(len, ids)), TOKENS_PER_BATCH[runtime.device.type]):
@@ -95,11 +116,16 @@ class Encoder:
             }
             if self.uses_token_types:
                 inputs["token_type_ids"] = _pad([token_types[i] for i in filled], length, 0)
+            inputs = {key: value.to(runtime.device) for key, value in inputs.items()}
             with torch.inference_mode():
-                output = model(**{key: value.to(runtime.device) for key, value in inputs.items()})
+                output = model(**inputs, output_hidden_states=bool(taps))
+                sides = _weigh_sides([(boundaries[i], len(ids[i])) for i in filled], length)
+                means = [_average(output.hidden_states[tap], sides) for tap in taps]
+            middles = torch.cat([torch.zeros(len(filled), 0), *means], dim=1).half().numpy()
             states = output.last_hidden_state.half().cpu().numpy()
             for row, index in enumerate(batch):
-                yield index, states[row, : len(ids[index])].copy()
+                own = states[row, : len(ids[index])].copy()
+                yield index, Encoded(own, boundaries[index], middles[row].copy())
 
     def _build(self, dtype: torch.dtype) -> torch.nn.Module:
         model = build_model(self.config)
@@ -129,3 +155,17 @@ def build_model(config: dict[str, Any], is_upper: bool = False, **options: Any) 
 
 def _pad(rows: list[list[int]], length: int, value: int) -> torch.Tensor:
     return torch.tensor([row + [value] * (length - len(row)) for row in rows])
+
+
+def _weigh_sides(ends: list[tuple[int, int]], length: int) -> torch.Tensor:
+    """Return weights that average the text, after the opening token, and the hypothesis."""
+    boundary, end = torch.tensor(ends).T[..., None]
+    at = torch.arange(length)
+    sides = torch.stack([(at > 0) & (at < boundary), (at >= boundary) & (at < end)], dim=1)
+    return sides / sides.sum(-1, keepdim=True).clamp(min=1)
+
+
+def _average(states: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    # Some families leave their states unnormalised, and a few huge tokens would drown the rest.
+    states = torch.nn.functional.layer_norm(states.float(), states.shape[-1:])
+    return (weights.to(states.device) @ states).flatten(1).cpu()

@@ -1,7 +1,6 @@
 """All that differs between the families of encoders. Others are run whole, and unchanged."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from torch import Tensor, nn
@@ -13,37 +12,19 @@ Pooling = Literal["opening", "mean"]
 LAYER_NUMBER = re.compile(r"(?<=\.layer\.)\d+|(?<=^layers\.)\d+")
 # ModernBERT's states are not normalised between layers, and come near the limit of float16.
 _SHRINKING = 16
-
-
-@dataclass(frozen=True)
-class Family:
-    # The layers of the entailment head, and the function after the first.
-    hidden: str = "classifier.dense"
-    output: str = "classifier.out_proj"
-    norm: str | None = None
-    activation: str = "tanh"
-    # Whether each layer has weights of its own, in plain linear layers.
-    is_stacked: bool = True
-    # The entry of the config that names another function for the head.
-    activation_key: str | None = None
-
-
-FAMILIES = {
-    "albert": Family("albert.pooler", "classifier", is_stacked=False),
-    "bert": Family("bert.pooler.dense", "classifier"),
-    "camembert": Family(),
-    "deberta": Family("pooler.dense", "classifier", activation_key="pooler_hidden_act"),
-    "deberta-v2": Family("pooler.dense", "classifier", activation_key="pooler_hidden_act"),
-    "distilbert": Family("pre_classifier", "classifier", activation="relu"),
-    "electra": Family(activation="gelu"),
-    "modernbert": Family(
-        "head.dense", "classifier", "head.norm", activation_key="classifier_activation"
-    ),
-    "mpnet": Family(),
-    "roberta": Family(),
-    "xlm-roberta": Family(),
-}
-STACKED = [kind for kind, family in FAMILIES.items() if family.is_stacked]
+# Those in which each layer has weights of its own, in plain linear layers. ALBERT's has not.
+STACKED = [
+    "bert",
+    "camembert",
+    "deberta",
+    "deberta-v2",
+    "distilbert",
+    "electra",
+    "modernbert",
+    "mpnet",
+    "roberta",
+    "xlm-roberta",
+]
 
 
 def is_encoder_only(config: Any) -> bool:
@@ -65,12 +46,6 @@ def count_positions(model: Any) -> int:
 
 def pooling_of(config: dict[str, Any]) -> Pooling:
     return "mean" if config.get("classifier_pooling") == "mean" else "opening"
-
-
-def activation_of(config: dict[str, Any]) -> str:
-    """Return the name of the function in the entailment head."""
-    family = FAMILIES[config["model_type"]]
-    return config.get(family.activation_key, "gelu") if family.activation_key else family.activation
 
 
 def can_split(config: dict[str, Any]) -> bool:

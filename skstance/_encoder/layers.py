@@ -17,7 +17,7 @@ def divide_encoder(
     encoder: Encoder, trainable_layers: int | str, max_length: int
 ) -> tuple[Reader, Encoder | None]:
     """Return the encoder's frozen part, and the part to train if there is one."""
-    layers = range(AutoConfig.for_model(**encoder.config).num_hidden_layers)
+    layers = range(encoder.n_layers)
     problem = (
         f"The top layers of this {encoder.config['model_type']} encoder cannot be trained alone"
     )

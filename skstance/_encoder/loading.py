@@ -17,18 +17,43 @@ from skstance._encoder.reproducibility import seeded
 from skstance._encoder.tokenizer import share_tokenizer
 from skstance._encoder.weights import Weight, share_weight
 from skstance._utils.caches import cached
+from skstance._utils.messages import warn
 
 DEFAULT_ENCODER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+LARGE_ENCODER = "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 BERT_BASE = "google-bert/bert-base-uncased"
+MULTILINGUAL_ENCODER = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+SMALL_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # So that a new upload under one of these names changes nobody's results.
 _PINNED_REVISIONS = {
     DEFAULT_ENCODER: "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
+    LARGE_ENCODER: "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2",
     SMALL_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     BERT_BASE: "86b5e0934494bd15c9632b12f734a8a67f723594",
+    MULTILINGUAL_ENCODER: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+    SMALL_MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
+# For English, and for any other language.
+_BY_LANGUAGE = {
+    "auto": (DEFAULT_ENCODER, MULTILINGUAL_ENCODER),
+    "auto-small": (SMALL_ENCODER, SMALL_MULTILINGUAL_ENCODER),
+}
+_ENGLISH_ONLY = DEFAULT_ENCODER, LARGE_ENCODER, SMALL_ENCODER, BERT_BASE
 
 _lock = threading.Lock()
+
+
+def choose_encoder(name: str | os.PathLike[str], language: str) -> str:
+    """Return the name or folder that a parameter stands for."""
+    if name in _BY_LANGUAGE:
+        return _BY_LANGUAGE[str(name)][language != "en"]
+    if name in _ENGLISH_ONLY and language != "en":
+        warn(
+            f"The posts' language is {language!r}, and the encoder {name!r} knows only English. "
+            "Use 'auto' or a multilingual encoder or, if the posts are English, language='en'."
+        )
+    return os.fspath(name)
 
 
 def load_encoder(name: str | os.PathLike[str], revision: str | None = None) -> Encoder:

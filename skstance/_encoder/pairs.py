@@ -2,26 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Encoding
 
 from skstance._encoder import cache
 from skstance._encoder.batching import padded_length
-from skstance._encoder.encoder import Encoder
+from skstance._encoder.encoder import Encoded, Encoder
 from skstance._encoder.runtime import Runtime
 from skstance._utils.progress import progress_bar
 
 # Enough rows to fill batches of like length, and few enough to hold their states at once.
 _ROWS_PER_CHUNK = 1024
-
-
-class Encoded(NamedTuple):
-    states: NDArray[np.float16]
-    # Where the hypothesis starts, after the text and its separator.
-    boundary: int
 
 
 def encode_pairs(
@@ -30,6 +22,7 @@ def encode_pairs(
     hypotheses: Sequence[str] | None,
     max_length: int,
     runtime: Runtime,
+    taps: Sequence[int] = (),
 ) -> Iterator[tuple[int, Encoded]]:
     """Yield each row's index and states, in no particular order. Texts may come alone."""
     rows_of_pair: dict[tuple[str, ...], list[int]] = {}
@@ -41,22 +34,26 @@ def encode_pairs(
     with progress_bar("Encoding", len(pairs), "row", runtime.verbose) as bar:
         for start in range(0, len(pairs), _ROWS_PER_CHUNK):
             chunk = {
-                cache.make_key(encoder, runtime, max_length, *pair): pair
+                cache.make_key(encoder, runtime, max_length, taps, *pair): pair
                 for pair in pairs[start : start + _ROWS_PER_CHUNK]
             }
             entries = cache.look_up(chunk, runtime.cache_folder)
             bar.update(len(entries))
             missing = {key: pair for key, pair in chunk.items() if key not in entries}
-            for key, entry in _encode(encoder, missing, max_length, runtime):
+            for key, entry in _encode(encoder, missing, max_length, runtime, taps):
                 entries[key] = entry
                 bar.update()
-            for key, (states, boundary) in entries.items():
+            for key, (states, boundary, middles) in entries.items():
                 for row in rows_of_pair[chunk[key]]:
-                    yield row, Encoded(states, int(boundary))
+                    yield row, Encoded(states, int(boundary), middles)
 
 
 def _encode(
-    encoder: Encoder, pairs: dict[bytes, tuple[str, ...]], max_length: int, runtime: Runtime
+    encoder: Encoder,
+    pairs: dict[bytes, tuple[str, ...]],
+    max_length: int,
+    runtime: Runtime,
+    taps: Sequence[int],
 ) -> Iterator[tuple[bytes, cache.Entry]]:
     """Encode and store one length at a time, so that workers who share a folder share the work."""
     if not pairs:
@@ -74,13 +71,14 @@ def _encode(
         yield from found.items()
         keys = [key for key in group if key not in found]
         ids, types = [group[key].ids for key in keys], [group[key].type_ids for key in keys]
+        boundaries = [group[key].sequence_ids.index(1) for key in keys if hypotheses]
         new: dict[bytes, cache.Entry] = {}
         try:
-            for index, states in encoder.run(ids, types, runtime) if keys else ():
-                key = keys[index]
-                boundary = group[key].sequence_ids.index(1) if hypotheses else len(states)
-                new[key] = states, np.array(boundary)
-                yield key, new[key]
+            for index, encoded in (
+                encoder.run(ids, types, runtime, boundaries, taps) if keys else ()
+            ):
+                new[keys[index]] = tuple(map(np.asarray, encoded))
+                yield keys[index], new[keys[index]]
         finally:
             # Also after Ctrl-C, so that the work done is not lost.
             cache.store(new, runtime.cache_folder)

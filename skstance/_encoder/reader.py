@@ -1,7 +1,7 @@
 """Running rows through the part of an encoder that is not trained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -22,14 +22,20 @@ Gives = Literal["vector", "states", "ids"]
 class TokenRows:
     """An array of shape (tokens, features) for each row."""
 
-    def __init__(self, rows: list[NDArray[Any]], max_length: int) -> None:
+    def __init__(
+        self, rows: list[NDArray[Any]], max_length: int, middles: NDArray[np.float16] | None = None
+    ) -> None:
         self.rows, self.max_length = rows, max_length
         self.lengths = torch.tensor(list(map(len, rows)))
+        self.middles = np.zeros((len(rows), 0), np.float16) if middles is None else middles
 
     def split(self, n_parts: int) -> list["TokenRows"]:
         size = len(self.rows) // n_parts
-        starts = range(0, len(self.rows), size)
-        return [TokenRows(self.rows[start : start + size], self.max_length) for start in starts]
+        parts = (slice(start, start + size) for start in range(0, len(self.rows), size))
+        return [TokenRows(self.rows[part], self.max_length, self.middles[part]) for part in parts]
+
+    def take_middles(self, indices: Tensor, device: torch.device) -> Tensor:
+        return torch.from_numpy(self.middles[indices.numpy()]).to(device).float()
 
     def take(self, indices: Tensor, device: torch.device) -> tuple[Tensor, Tensor]:
         """Return the padded rows, and a mask that is true at their real tokens."""
@@ -50,36 +56,51 @@ class Reader:
     gives: Gives
     max_length: int
     pooling: Pooling  # of a pair; a text alone is always summed up by its mean
+    taps: tuple[int, ...]  # the layers whose `middles` are kept of a pair
 
     @classmethod
     def of(cls, encoder: Encoder, max_length: int, gives: Gives = "vector") -> Self:
         # An entailment model sums up as it was trained to. Others do better by their mean.
         pooling = pooling_of(encoder.config) if encoder.reads_entailment else "mean"
-        return cls(encoder, gives, int(max_length), pooling)
+        return cls(encoder, gives, int(max_length), pooling, ())
+
+    def with_taps(self, whole: Encoder) -> Self:
+        """Also read the layers half and three quarters up, or the last frozen one if it is lower.
+
+        They tell reports from opinions, which the last layer of an entailment model no longer does.
+        """
+        wanted = whole.n_layers // 2, 3 * whole.n_layers // 4
+        taps = {min(tap, self.encoder.n_layers) for tap in wanted if self.gives != "ids"}
+        return replace(self, taps=tuple(sorted(taps)))
 
     def read(
         self, texts: Sequence[str], hypotheses: Sequence[str] | None, runtime: Runtime
     ) -> TokenRows:
-        if self.gives == "vector":
-            return TokenRows(list(self.read_vectors(texts, hypotheses, runtime)[:, None]), 1)
-        rows: list[NDArray[Any]]
         if self.gives == "ids":
             encodings = self.encoder.tokenize(texts, hypotheses, self.max_length)
-            rows = [np.array([tokens.ids, tokens.type_ids], np.int64).T for tokens in encodings]
-        else:
-            entries = dict(encode_pairs(self.encoder, texts, hypotheses, self.max_length, runtime))
-            rows = [entries[index].states for index in range(len(texts))]
-        return TokenRows(rows, self.encoder.max_length)
+            ids = [np.array([tokens.ids, tokens.type_ids], np.int64).T for tokens in encodings]
+            return TokenRows(ids, self.encoder.max_length)
+        is_pooled, taps = self.gives == "vector", self.taps if hypotheses else ()
+        found = {
+            index: (
+                pool(states, self.pooling if hypotheses else "mean") if is_pooled else states,
+                middles,
+            )
+            for index, (states, _, middles) in encode_pairs(
+                self.encoder, texts, hypotheses, self.max_length, runtime, taps
+            )
+        }
+        rows, middles = zip(*map(found.__getitem__, range(len(texts))), strict=True)
+        return TokenRows(list(rows), 1 if is_pooled else self.encoder.max_length, np.stack(middles))
 
     def read_vectors(
         self, texts: Sequence[str], hypotheses: Sequence[str] | None, runtime: Runtime
     ) -> NDArray[np.float32]:
-        """Return one vector for each row, from the last frozen layer."""
-        pooled = slice(1 if self.pooling == "opening" and hypotheses else None)
-        vectors = {
-            index: entry.states[pooled].mean(0, dtype=np.float32)
-            for index, entry in encode_pairs(
-                self.encoder, texts, hypotheses, self.max_length, runtime
-            )
-        }
-        return np.stack([vectors[index] for index in range(len(texts))])
+        """Return each row's vector from the last frozen layer, followed by its `middles`."""
+        read = replace(self, gives="vector").read(texts, hypotheses, runtime)
+        return np.hstack([np.concatenate(read.rows), read.middles])
+
+
+def pool(states: NDArray[np.float16], pooling: Pooling) -> NDArray[np.float32]:
+    """Return the one token that sums up the states."""
+    return states[: 1 if pooling == "opening" else None].mean(0, np.float32, keepdims=True)

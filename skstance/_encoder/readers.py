@@ -7,15 +7,14 @@ from typing import Literal, NamedTuple, Self
 
 import torch
 from torch import Tensor
+from torch.nn.functional import cosine_similarity
 
 from skstance._encoder.batching import TOKENS_PER_BATCH
-from skstance._encoder.loading import load_encoder
 from skstance._encoder.reader import Reader, TokenRows
 from skstance._encoder.runtime import Runtime
 from skstance._input.rows import Rows
 from skstance._input.topics import number_topics
 from skstance._language.wording import Wording
-from skstance._utils.parameters import NameOrPath
 
 Sides = Literal["pair", "text", "topic"]
 
@@ -39,12 +38,19 @@ class View:
 
 class ViewBatch(NamedTuple):
     views: dict[str, tuple[Tensor, Tensor]]  # the tokens and their mask
+    middles: dict[str, Tensor]
     topic_ids: Tensor  # 0 for a topic that has no parameters of its own
     runtime: Runtime  # of the encoder
 
     def vectors(self, view: str) -> Tensor | None:
         """Return a view that a frozen encoder has summed up, if it is there."""
         return self.views[view][0][:, 0] if view in self.views else None
+
+    @property
+    def similarity(self) -> Tensor | None:
+        """The cosine of text and topic, if a sentence encoder has read them."""
+        texts, topics = self.vectors("text"), self.vectors("topic")
+        return None if texts is None or topics is None else cosine_similarity(texts, topics)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,8 @@ class ViewedRows:
 
     def batch(self, indices: Tensor, device: torch.device) -> ViewBatch:
         views = {name: rows.take(indices, device) for name, rows in self.views.items()}
-        return ViewBatch(views, self.topic_ids[indices].to(device), self.runtime)
+        middles = {name: rows.take_middles(indices, device) for name, rows in self.views.items()}
+        return ViewBatch(views, middles, self.topic_ids[indices].to(device), self.runtime)
 
 
 @dataclass(frozen=True)
@@ -73,11 +80,10 @@ class Readers:
     views: dict[str, View]  # Batches go by the lengths of the first.
     topics: list[str]  # those that have parameters of their own
 
-    def with_sentence_encoder(self, name: NameOrPath | None, revision: str | None) -> Self:
-        """Have that encoder, if there is one, read the bare text and topic."""
-        if name is None:
+    def with_sentence_reader(self, sentence: Reader | None) -> Self:
+        """Have that reader, if there is one, read the bare text and topic."""
+        if sentence is None:
             return self
-        sentence = Reader.of(load_encoder(name, revision), self.main.max_length)
         views = {"text": View("text", None, True), "topic": View("topic", None, True)}
         return replace(self, sentence=sentence, views=self.views | views)
 

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
+import regex
 from tokenizers import Encoding, Tokenizer
 
 from skstance._storage.plain import converter
 
 # Far above the mean in any language. Cutting here first keeps a huge text from costing time.
 MAX_CHARACTERS_PER_TOKEN = 32
+WORD = regex.compile(r"\w+|\S")
 
 # joblib and Dask limit a worker's threads by this variable, which the tokenizers do not read.
 if "OMP_NUM_THREADS" in os.environ:
@@ -71,6 +73,12 @@ class TextTokenizer:
             lambda match: f"{match[0][0]} {match[0][1:]}", unicodedata.normalize("NFKC", text)
         )
         return spaced if count else text
+
+
+def locate_words(text: str, max_tokens: int) -> tuple[str, list[tuple[int, int]]]:
+    """As `TextTokenizer.locate`, where the tokens are words and punctuation marks."""
+    text = text[: max_tokens * MAX_CHARACTERS_PER_TOKEN]
+    return text, [word.span() for word in WORD.finditer(text)]
 
 
 _in_use: WeakValueDictionary[str, TextTokenizer] = WeakValueDictionary()

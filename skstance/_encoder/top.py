@@ -91,13 +91,12 @@ def _cast(model: nn.Module, dtype: torch.dtype) -> nn.Module:
 
 @contextmanager
 def start_training(
-    top: TopLayers | None, pretrained: Encoder | None, runtime: Runtime, inputs: Iterable[TokenRows]
+    top: TopLayers | None, runtime: Runtime, inputs: Iterable[TokenRows]
 ) -> Iterator[None]:
-    """Load, cast and move the weights. Of a whole encoder's words, hold only those that occur."""
-    if top is None or pretrained is None:
+    """Cast and move the weights. Of a whole encoder's words, hold only those that occur."""
+    if top is None:
         yield
         return
-    top.load_pretrained(pretrained)
     if top.config.is_whole:
         # Rows that another encoder has read are vectors.
         rows = [row for part in inputs for row in part.rows if row.dtype.kind == "i"]

@@ -17,6 +17,7 @@ from skstance._storage import Stored
 
 TEXT_COLUMNS = ("text", "tweet", "post", "comment")
 TOPIC_COLUMNS = ("topic", "target")
+CONTEXT_COLUMN = "context"
 MENTION_COLUMN = "topic_mentioned"
 _ROWS_TO_TELL_A_SWAP = 10
 _LONGEST_USUAL_TOPIC = 30
@@ -53,19 +54,29 @@ class Rows:
 
     texts: list[str]
     topics: list[str]
+    contexts: list[str] | None = None  # "" in a row that has none
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def __add__(self, other: "Rows") -> "Rows":
-        return Rows(self.texts + other.texts, self.topics + other.topics)
+        contexts = (
+            self.all_contexts + other.all_contexts if self.contexts or other.contexts else None
+        )
+        return Rows(self.texts + other.texts, self.topics + other.topics, contexts)
+
+    @property
+    def all_contexts(self) -> list[str]:
+        return self.contexts or [""] * len(self)
 
     def take(self, indices: Iterable[int]) -> "Rows":
         chosen = list(indices)
-        return Rows([self.texts[i] for i in chosen], [self.topics[i] for i in chosen])
+        contexts = self.contexts and [self.contexts[i] for i in chosen]
+        return Rows([self.texts[i] for i in chosen], [self.topics[i] for i in chosen], contexts)
 
     def as_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"text": self.texts, "topic": self.topics}, dtype=object)
+        contexts = {CONTEXT_COLUMN: self.contexts} if self.contexts else {}
+        return pd.DataFrame({"text": self.texts, "topic": self.topics} | contexts, dtype=object)
 
 
 @dataclass(frozen=True)
@@ -108,18 +119,19 @@ def read_chunks(X: Any, size: int, read: Callable[[Any], Rows]) -> Iterator[Rows
 def read_rows(X: Any, topic: str | None = None, *, y: Any = None, name: str = "X") -> Rows:
     """Read X as rows. `topic` serves texts that come without one; `y` is only compared."""
     columns = read_columns(X, name=name, topic_is_optional=topic is not None)
+    contexts = _read_contexts(unwrap(X), name)
     if columns.topics is None:
         if topic is None or not topic.strip():
             raise ValueError(
                 f"{name} has texts but no topics. Pass (text, topic) pairs or a frame with a "
                 "'topic' column, or give an estimator one topic for all texts with topic=."
             )
-        return Rows(columns.texts, [topic] * len(columns.texts))
+        return Rows(columns.texts, [topic] * len(columns.texts), contexts)
     _refuse_labels_as_topics(columns.topics, y, name)
     if y is not None:
         # Whatever its columns are called: no labelled data looks like this.
         _refuse_swapped(columns.texts, columns.topics, name)
-    return Rows(columns.texts, columns.topics)
+    return Rows(columns.texts, columns.topics, contexts)
 
 
 def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> Columns:
@@ -146,6 +158,14 @@ def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> 
         if not by_name:
             _refuse_swapped(texts, topics, name)
     return Columns(texts, topics, text_at, topic_at, n_columns)
+
+
+def _read_contexts(X: Any, name: str) -> list[str] | None:
+    at = _find_column(list(X.columns), (CONTEXT_COLUMN,), name) if is_frame(X) else None
+    if at is None:
+        return None
+    values = ["" if pd.isna(value) is True else value for value in X[X.columns[at]].to_list()]
+    return [value.strip() for value in _read_strings(values, "context", name)]
 
 
 def read_known_mentions(X: Any, n_rows: int) -> list[bool | None]:
@@ -186,8 +206,8 @@ def _locate(names: list[Any], name: str, topic_is_optional: bool) -> tuple[int, 
     """Return the positions of text and topic, and whether any was found by its name."""
     text = _find_column(names, TEXT_COLUMNS, name)
     topic = _find_column(names, TOPIC_COLUMNS, name)
-    mention = _find_column(names, (MENTION_COLUMN,), name)
-    free = [position for position in range(len(names)) if position not in (text, topic, mention)]
+    others = [_find_column(names, (one,), name) for one in (MENTION_COLUMN, CONTEXT_COLUMN)]
+    free = [position for position in range(len(names)) if position not in (text, topic, *others)]
     if text is not None:
         if topic is None and len(free) == 1 and not topic_is_optional:
             topic = free[0]

@@ -23,6 +23,11 @@ class ClaimRule:
     after_no_verb: Words
     prepositions: Words
     take_prepositions: Words
+    modals: Words
+    before_object: Words
+    ends_of_names: Words
+    # So long a topic is a claim, whatever its verb.
+    words_in_claim: int | None
 
     def is_claim(self, topic: str) -> bool:
         """Return whether the topic ends as a sentence does, or has a subject and a finite verb."""
@@ -32,18 +37,27 @@ class ClaimRule:
         # Not the stop of "the U.S." or "King Jr.".
         if re.search(r"\b[a-z]{2,}[.!]\s*$", topic):
             return True
-        return (parts[0] in self.pronouns and topic[:2] != "IT") or bool(self._find_verb(parts))
+        if (parts[0] in self.pronouns and topic[:2] != "IT") or self.find_verb(parts):
+            return True
+        # A long phrase has a preposition early on, or starts as "banning" does.
+        is_phrase = parts[0].endswith("ing") or bool({"of", *self.prepositions} & set(parts[:3]))
+        return bool(self.words_in_claim and len(parts) >= self.words_in_claim) and not is_phrase
 
     def subject_of(self, topic: str) -> str:
         """Return the words before a claim's verb, or all the words of any other topic."""
         parts = _split(topic)
-        verb = self._find_verb([word.lower() for word in parts])
+        verb = self.find_verb([word.lower() for word in parts])
         return topic if verb is None else " ".join(parts[:verb])
 
-    def _find_verb(self, parts: list[str]) -> int | None:
+    def find_verb(self, parts: list[str]) -> int | None:
+        """Return the place of the main verb among words in lower case."""
         triples = zip(parts, parts[1:], [*parts[2:], ""], strict=False)
         for position, (before, word, after) in enumerate(triples, 1):
             if word in self.subordinators:
+                # "People who are rich should pay", but not "people who should pay".
+                later = range(position + 3, len(parts))
+                return next((at for at in later if parts[at] in self.modals), None)
+            if position == len(parts) - 2 and after in self.ends_of_names and word in self.verbs:
                 return None
             if before not in self.before_no_verb and self._is_finite_verb(before, word, after):
                 return position
@@ -56,6 +70,8 @@ class ClaimRule:
             return False
         if word in self.doubtful_auxiliaries:
             return after in self.verbs or after in self.after_auxiliary
+        if after in self.before_object and re.search(r"\w{2}[^e]ed$", word):
+            return True
         if word in self.past_tenses or (
             word.endswith("ed") and {word[:-2], word[:-1]} & self.verbs
         ):
@@ -102,5 +118,13 @@ CLAIM_RULE = ClaimRule(
     after_no_verb=words("and of or"),
     prepositions=words("against among at by during for from in on over to under with"),
     take_prepositions=words("belong contribute discriminate infringe lead suffer"),
+    modals=words("must ought shall should shouldn't"),
+    before_object=words("a an her his its my our the their your"),
+    # In "arms control treaty", what looks like a verb is part of the name.
+    ends_of_names=words("""
+    act agency agreement agreements bill board campaign commission committee deal fund group groups
+    initiative law laws legislation measure measures movement package plan plans policies policy
+    program programme programs proposal reform regulation scheme system talks treaties treaty
+    """),
+    words_in_claim=8,
 )
-is_claim = CLAIM_RULE.is_claim

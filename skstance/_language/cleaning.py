@@ -15,6 +15,7 @@ from skstance._storage.plain import Words
 class Cleaner:
     """The steps' regular expressions, which a fitted model keeps."""
 
+    quote: str
     entity: str
     url: str
     mention: str
@@ -38,6 +39,7 @@ class Cleaner:
             replacing(self.punctuation, " "),
         )
         return {
+            "remove_quotes": lambda text: split_quotes(self.quote, text)[0],
             "unescape_html": replacing(self.entity, _unescape),
             "remove_urls": replacing(self.url, " "),
             "remove_mentions": replacing(self.mention, " "),
@@ -51,6 +53,18 @@ class Cleaner:
         }
 
 
+def split_quotes(pattern: str, text: str) -> tuple[str, str]:
+    """Return the author's own lines, if there are any, and the last passage quoted."""
+    if ">" not in text and "gt;" not in text:
+        return text, ""
+    own = regex.sub(pattern, "\n", text)
+    if own == text or not own.strip():
+        return text, ""
+    # Lines that are quoted twice over are from further up the thread.
+    passages = [" ".join(match.captures("line")).strip() for match in regex.finditer(pattern, text)]
+    return own.strip(), next(filter(None, reversed(passages)), "")
+
+
 def _unescape(match: regex.Match[str]) -> str:
     # Posts are often escaped more than once, as in "&amp;amp;".
     name = match[0].rsplit("amp;", 1)[-1].removeprefix("&")
@@ -58,7 +72,14 @@ def _unescape(match: regex.Match[str]) -> str:
     return html.unescape(f"&{name}") if is_entity else f"&{name}"
 
 
+_MARK = r"(?:>|&(?:amp;)*+gt;)"
+
 CLEANER = Cleaner(
+    # Lines in Markdown's and e-mail's style. Not ">50% agree", ">_<", or Reddit's ">!spoiler!<".
+    quote=(
+        rf"(?:(?<![^\r\n])[ \t]*+{_MARK}(?![\d=_!:$]|\.[<&])[ \t]*+"
+        rf"(?:{_MARK}[^\r\n]*+|(?P<line>[^\r\n]*+))[\r\n]*+)+"
+    ),
     # With its semicolon only: html.unescape alone would read the "&not" in "yes&nothing else" as ¬.
     entity=r"&(?:amp;)*#?\w{1,32};",
     # URLs end at the first character outside ASCII, since some scripts put no space after them.

@@ -2,7 +2,7 @@
 
 import re
 
-from skstance._language.claims import is_claim
+from skstance._language.claims import CLAIM_RULE
 
 # The hard sets have other words than these, and a test keeps the two apart.
 _REVERSING = (
@@ -63,16 +63,35 @@ _KEEPING_CLAIM = (
     "it is clear that {}",
     "it is the case that {}",
 )
-_AUXILIARY = re.compile(r"\b(?:is|are|was|were|should)\b(?! (?:not|no|never)\b)")
+_TAKE_NOT = {"are", "is", "should", "was", "were"}
+# With these, "not" after the verb says something else than the opposite: "Some cars are not safe".
+_SHIFTING = re.compile(
+    r"\b(?:all|already|also|always|and|any\w*|because|both|but|each|every\w*|few|if|least|many|most"
+    r"|neither|never|no|nobody|none|nothing|often|only|or|several|some\w*|still|unless|usually)\b"
+)
 
 
-def reword(topic: str, reverse: bool) -> list[str]:
+def reword(topic: str, is_claim: bool, reverse: bool) -> list[str]:
     """Return ways to put the topic's opposite or, without `reverse`, the topic itself."""
-    if not is_claim(topic):
+    if not is_claim:
         return [form.replace("{}", topic) for form in (_REVERSING if reverse else _KEEPING)]
     forms = [
         form.replace("{}", topic) for form in (_REVERSING_CLAIM if reverse else _KEEPING_CLAIM)
     ]
-    if reverse and _AUXILIARY.search(topic):
-        forms += [_AUXILIARY.sub(r"\g<0> not", topic, count=1)] * 2
-    return forms
+    return forms + 2 * _negate_verb(topic) if reverse else forms
+
+
+def _negate_verb(claim: str) -> list[str]:
+    """Return the claim with "not" after its main verb, where that surely reverses it."""
+    parts, lower = claim.split(), claim.lower().split()
+    at = CLAIM_RULE.find_verb(lower)
+    if at is None or lower[at] not in _TAKE_NOT or _SHIFTING.search(claim.lower()):
+        return []
+    # The verb may be that of a clause within: "Experts say fuel is cheap".
+    if (
+        "not" in lower[at:]
+        or (at > 2 and lower[at] != "should")
+        or _TAKE_NOT & set(lower[at + 1 :])
+    ):
+        return []
+    return [" ".join([*parts[: at + 1], "not", *parts[at + 1 :]])]

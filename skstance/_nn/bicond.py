@@ -26,6 +26,7 @@ class Batch(NamedTuple):
     texts: Tokens
     topics: Tokens  # each distinct sequence once
     topic_of_text: Tensor
+    priors: Tensor | None = None  # logits to start from
 
 
 class ConditionalEncoder(nn.Module):
@@ -38,10 +39,9 @@ class ConditionalEncoder(nn.Module):
         self.text_forward = nn.LSTM(input_size, hidden_size, batch_first=True)
         self.text_backward = nn.LSTM(input_size, hidden_size, batch_first=True)
 
-    def forward(
-        self, texts: Tokens, topics: Tokens, topic_of_text: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """Return the texts' token states, the topics' token states and each text's h_t."""
+        texts, topics, topic_of_text, _ = batch
         topic_states, (hidden, cell) = self._read_topics(topics)
         hidden, cell = hidden[:, topic_of_text], cell[:, topic_of_text]
         forward, _ = self.text_forward(texts.vectors, (hidden[:1], cell[:1]))

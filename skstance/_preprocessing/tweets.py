@@ -14,14 +14,17 @@ from skstance._utils.parameters import parameters
 class TweetPreprocessor(RowTransformer):
     """Clean the texts of X, and leave its topics and other columns as they are.
 
-    The defaults suit a transformer encoder: they drop URLs and spell out hashtags and HTML
-    entities, and keep everything that carries meaning. Runs of white space become one space.
+    The defaults suit a transformer encoder: they drop quoted lines and URLs, spell out hashtags
+    and HTML entities, and keep all else. Runs of white space become one space.
 
     A data frame comes back as the same kind of frame, pairs as an array of two columns, and
     plain texts as a one-dimensional array.
 
     Parameters
     ----------
+    remove_quotes : bool, default=True
+        Drop lines that start with ``>``, in which a reply quotes someone else, unless the text has
+        no others.
     unescape_html : bool, default=True
         Turn ``&amp;`` into ``&``, and so on.
     remove_urls : bool, default=True
@@ -55,6 +58,7 @@ class TweetPreprocessor(RowTransformer):
     [['Not cheap & not clean No New Coal', 'Coal']]
     """
 
+    remove_quotes: bool = True
     unescape_html: bool = True
     remove_urls: bool = True
     remove_mentions: bool = False
@@ -86,6 +90,7 @@ class TweetPreprocessor(RowTransformer):
 def make_paper_preprocessor() -> TweetPreprocessor:
     """Return the preprocessing of the TOAD paper's appendix A.3."""
     return TweetPreprocessor(
+        remove_quotes=False,
         unescape_html=False,
         remove_mentions=True,
         remove_emoji=True,
@@ -99,7 +104,8 @@ def preprocess(rows: Rows, preprocessor: Any) -> Rows:
     """Apply any fitted transformer of X, or none."""
     if preprocessor is None:
         return rows
-    output = read_columns(preprocessor.transform(rows.as_frame()), name="the preprocessor's output")
+    given = Rows(rows.texts, rows.topics).as_frame()
+    output = read_columns(preprocessor.transform(given), name="the preprocessor's output")
     if len(output.texts) != len(rows):
         raise ValueError(f"The preprocessor returned {len(output.texts)} rows for {len(rows)}.")
-    return Rows(output.texts, output.topics or rows.topics)
+    return Rows(output.texts, output.topics or rows.topics, rows.contexts)

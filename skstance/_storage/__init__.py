@@ -51,13 +51,16 @@ class Stored:
     def __getstate__(self) -> dict[str, Any]:
         state = {"_format": _Format(FORMAT_VERSION), **vars(self)}
         for name in filter(state.__contains__, self._parts):
-            state[name] = converter.unstructure(state[name])
+            state[name] = converter.unstructure(state[name], self._parts[name])
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         if state.pop("_format", _Format(1)).version == 1:
             format_1.migrate({kind.__name__ for kind in type(self).__mro__}, state)
+            # Parameters that came later act only in a new fit, which gets today's defaults.
+            for name in getattr(self, "_parameter_constraints", ()):
+                state.setdefault(name, getattr(type(self), name, None))
         for name in filter(state.__contains__, self._parts):
             state[name] = converter.structure(state[name], self._parts[name])
         vars(self).update(state)

@@ -8,7 +8,7 @@ import sys
 from functools import partial
 from importlib.resources import files
 from pkgutil import resolve_name
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from skstance._storage.plain import converter
@@ -46,6 +46,10 @@ def migrate(kinds: set[str], state: dict[str, Any]) -> None:
     then = json.loads((files(__package__) / "format_1.json").read_bytes())
     if "TweetPreprocessor" in kinds and "n_features_in_" in state:
         state["_cleaner"] = then["cleaner"]
+    if "TweetPreprocessor" in kinds:
+        state["remove_quotes"] = False
+    if "Learner" in kinds and "classes_" in state:
+        state["_reading"] = {"quote": None, "spellings": []}
     if "TMTLabeler" in kinds and "n_features_in_" in state:
         state["_rule"] = {name: then[name] for name in ("claims", "cleaner", "generic_words")}
     if "NGramClassifier" in kinds and "coef_" in state:
@@ -53,7 +57,8 @@ def migrate(kinds: set[str], state: dict[str, Any]) -> None:
     if "DistilledEmbeddings" in kinds and "tokenizer_" in state:
         state["tokenizer_"] = state["tokenizer_"].definition
     if "ContextualEmbeddings" in kinds and "encoder_" in state:
-        state["encoder_"] = converter.unstructure(state["encoder_"])
+        parts = {"encoder": state.pop("encoder_"), "max_length": state.pop("max_length_")}
+        state["_reader"] = _reader(SimpleNamespace(**parts, gives="states"))
         state["wording_"] = _wording(state["wording_"], then)
     if "module_" in state:
         _migrate_classifier(kinds, state, then)
@@ -61,12 +66,14 @@ def migrate(kinds: set[str], state: dict[str, Any]) -> None:
 
 def _migrate_classifier(kinds: set[str], state: dict[str, Any], then: dict[str, Any]) -> None:
     config, old = state["module_"]["config"], state.get("_readers")
+    state |= {"_windows": None, "_context": None, "language_": None, "encoder_": state["encoder"]}
     if config.get("top"):
         config["top"]["pooling"] = (
             None if config["top"].pop("gives_all_tokens", False) else "opening"
         )
     if "TOADClassifier" in kinds:
         config |= then["toad"]
+        state["_prior"] = None
     if old is None:
         return
 
@@ -80,22 +87,40 @@ def _migrate_classifier(kinds: set[str], state: dict[str, Any], then: dict[str, 
         main, sentence, topics = old.pair, old.text, old.topics
         views = {sides: view(sides, by_sentence=True) for sides in ("text", "topic") if sentence}
     if "CRABClassifier" in kinds:
-        config["gains"] = then["crab"]
+        config |= {"gains": then["crab"], "head": None}
         views = {"pair": view("pair", old.wording), "text": view("text")} | views
     if "ZeroShotClassifier" in kinds:
-        config["rule"] = then["zero_shot"]
-        config["head"] = {name: config.pop(name) for name in ("width", "n_verdicts")}
-        config["head"] |= {"activation": then["activations"][config.pop("kind")], "norm_eps": None}
+        _migrate_zero_shot(state["module_"], then)
         views = {"favor": view("pair", old.favor), "against": view("pair", old.against)} | views
     readers = {"main": _reader(main), "sentence": sentence and _reader(sentence)}
     state["_readers"] = readers | {"views": views, "topics": topics}
 
 
+def _migrate_zero_shot(module: dict[str, Any], then: dict[str, Any]) -> None:
+    config, weights = module["config"], module["weights"]
+    rule = {name: config.pop(name) for name in ("width", "n_verdicts")}
+    rule["activation"] = then["activations"][config.pop("kind")]
+    config["head"] = {"n_features": 2 * rule["width"], "n_classes": config.pop("n_classes")}
+    config |= {"rule": rule | then["zero_shot_rule"], "gains": then["zero_shot_gains"]}
+    for name in ("threshold", "center", "scale", "role_of_class"):
+        weights[f"head.{name}"] = weights.pop(name)
+
+
 def _wording(old: Any, then: dict[str, Any]) -> dict[str, Any] | None:
-    return old and vars(old) | {"claims": then["claims"]}
+    rules: dict[str, Any] = {
+        "claims": then["claims"],
+        "question": None,
+        "questions": None,
+        "stated": {},
+    }
+    return old and vars(old) | rules
 
 
 def _reader(old: Any) -> dict[str, Any]:
     judges = any("entail" in label.lower() for label in old.encoder.config["id2label"].values())
     pooling = "opening" if judges else "mean"
-    return vars(old) | {"encoder": converter.unstructure(old.encoder), "pooling": pooling}
+    return vars(old) | {
+        "encoder": converter.unstructure(old.encoder),
+        "pooling": pooling,
+        "taps": [],
+    }

@@ -1,6 +1,5 @@
 """TOAD as a scikit-learn classifier."""
 
-from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -10,13 +9,15 @@ from numpy.typing import NDArray
 from skstance._base.neural import EmbeddingClassifier
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
-from skstance._input.roles import find_roles, stance_classes, warn_of_roles
-from skstance._input.rows import group_strings
+from skstance._input.roles import stance_classes, warn_of_roles
+from skstance._input.rows import Rows, group_strings
+from skstance._stance_head.fitting import load_head
+from skstance._stance_head.trust import keeping_a_share
 from skstance._toad.callbacks import AdversarialSchedule, DiscriminatorF1
 from skstance._toad.module import SHORTCUT_GAIN, TOAD, TOADConfig
+from skstance._toad.prior import Prior
 from skstance._training.examples import Examples
 from skstance._training.net import Step, Task
-from skstance._training.role_probes import ask_probes
 from skstance._utils.messages import warn
 from skstance._utils.parameters import (
     Auto,
@@ -24,11 +25,15 @@ from skstance._utils.parameters import (
     Count,
     CountOrZero,
     Monitor,
+    NameOrPath,
     NotNegative,
     Positive,
     parameters,
 )
-from skstance.embeddings._base import StaticEmbeddings
+from skstance.embeddings._base import EmbeddedRows, StaticEmbeddings
+
+# With so many labels, half of what they teach is kept. Chosen on the dev sets.
+_LABELS_FOR_HALF = 200
 
 
 @parameters
@@ -37,18 +42,30 @@ class TOADClassifier(EmbeddingClassifier):
 
     This is TOAD (Allaway, Srikanth and McKeown, 2021). A BiLSTM reads the text, conditioned on
     the topic, while an adversary keeps it from learning what is particular to the training
-    topics. By default it reads the frozen token states of an English entailment model;
+    topics. By default it reads the frozen token states of an entailment model, and adds what it
+    learns to the answer of :class:`~skstance.ZeroShotClassifier`.
     :func:`skstance.presets.toad_paper` gives the published settings.
 
     Parameters
     ----------
     embeddings : an object of :mod:`skstance.embeddings`, default=None
         Where token vectors come from. None means ``ContextualEmbeddings()``.
-    encoder : str or path, default="MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+    language : str, default="auto"
+        The posts' language, as a code such as "en" or "es". "auto" tells it in ``fit``, and takes a
+        mix for the commonest language besides English.
+    encoder : "auto", "auto-small", str or path, default="auto"
         A Hugging Face encoder, by name or folder. It is not trained, and its own code is never
-        run. Entailment (NLI) models do far better than others on unseen topics.
-    revision : str, default=None
-        The encoder's commit, tag or branch. None is a fixed commit for the package's own
+        run. Entailment (NLI) models do far better than others on unseen topics. "auto" is
+        "MoritzLaurer/deberta-v3-base-zeroshot-v2.0" for English, and otherwise
+        "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7". "auto-small" is a MiniLM for
+        the language, which is no entailment model.
+    stance_head : bool, default=True
+        Whether to start from the stance head, where the embeddings are an entailment model's
+        contextual states. The fewer the labels, the less of what they teach is kept.
+    text_encoder : "auto", str, path or None, default="auto"
+        The sentence encoder that tells the stance head whether a text is about its topic.
+    revision, text_revision : str, default=None
+        The encoders' commits, tags or branches. None is a fixed commit for the package's own
         encoders, and the latest for others. The commit used is ``embeddings_.revision_``.
     template : "auto", str or pair of str, default="auto"
         The hypothesis that the encoder reads beside each text, with ``{topic}`` in it. A pair is
@@ -56,8 +73,14 @@ class TOADClassifier(EmbeddingClassifier):
         {topic}.", "The author believes that {topic}.")``. Static embeddings use none.
     text_template : str, default='The author writes: "{text}"'
         How the text is put to the encoder. The default tells it who "the author" is.
+    topic_form : {"auto", "phrase", "claim"} or dict, default="auto"
+        What the topics are, or a dict of that for some of them. "auto" goes by their words. A
+        yes/no question always stands for what a yes means.
     max_length : int, default=256
-        The most tokens in a row. The text is cut to fit, and never the topic.
+        The most tokens in one pass. A longer text is read in windows; the topic is never cut.
+    max_windows : int, default=64
+        The most windows of a text, with a warning that counts longer ones. 1 reads only the start,
+        and does not warn.
     topic : str, default=None
         The topic of texts that come without one.
     preprocessor : "auto", transformer or None, default="auto"
@@ -96,15 +119,13 @@ class TOADClassifier(EmbeddingClassifier):
     use_unlabeled : bool, default=True
         If False, ``X_unlabeled`` is ignored.
     label_roles : list of {"favor", "against", "neutral"}, default=None
-        The role of each class, in sorted class order. None goes by the usual names.
+        The role of each class, in sorted class order. None goes by the usual names or, failing
+        that, by how the stance head agrees with the labels.
     class_weight : "topic_balanced", "balanced", dict or None, default="topic_balanced"
         As in scikit-learn. "topic_balanced" evens out the classes within each topic, and the
         topics, so that one topic's class shares are not carried over to the next.
-    neutral_weight : "auto" or float, default="auto"
-        A factor on the neutral class's probability, applied after training. On a new topic,
-        an entailment model takes many implied stances for neutral, so "auto" is 0.5 for such an
-        encoder and 1 otherwise. Where three classes have unknown roles, the neutral one is found
-        from what the trained model calls a dozen plain cases.
+    neutral_weight : float or "auto", default=1
+        A factor on the neutral class's probability, applied after training. "auto" is 1.
     max_epochs : "auto" or int, default="auto"
         The most passes over the training rows. "auto" is the warm-up and 5 more with an
         entailment encoder, or 20 more with other vectors, from which there is more to learn.
@@ -140,6 +161,8 @@ class TOADClassifier(EmbeddingClassifier):
         The role of each class; None where it is unknown.
     topics_ : list of str
         The topics that the discriminator learned to tell apart.
+    language_, encoder_ : str
+        The language's code, and the encoder's name or folder.
     history_ : skorch.history.History
         Each epoch's losses, ``rho``, ``learning_rate``, ``discriminator_f1`` and validation scores.
     best_epoch_ : int
@@ -156,6 +179,9 @@ class TOADClassifier(EmbeddingClassifier):
     ['FAVOR']
     """
 
+    stance_head: bool = True
+    text_encoder: NameOrPath | None = "auto"
+    text_revision: str | None = None
     stance_hidden_size: Count = 128
     discriminator_hidden_size: Count = 64
     adversary: Literal["confusion", "reversal"] | None = "confusion"
@@ -172,13 +198,14 @@ class TOADClassifier(EmbeddingClassifier):
     shortcut: bool = True
     use_unlabeled: bool = True
     class_weight: ClassWeight = "topic_balanced"
-    neutral_weight: Auto | Positive = "auto"
+    neutral_weight: Auto | Positive = 1.0
     max_epochs: Auto | Count = "auto"
     learning_rate: Positive = 1e-2
     monitor: Monitor = "loss"
     patience: Count | None = 2
 
     _module_class = TOAD
+    _parts: ClassVar = EmbeddingClassifier._parts | {"_prior": Prior | None}
     __metadata_request__fit: ClassVar = {"X_unlabeled": True, "X_val": True, "y_val": True}
 
     def fit(
@@ -223,8 +250,34 @@ class TOADClassifier(EmbeddingClassifier):
         """
         return self._compute(X, "representation")
 
+    def _has_head(self) -> bool:
+        return self._prior is not None
+
+    def _read_inputs(self, rows: Rows, runtime: Runtime) -> EmbeddedRows:
+        inputs = super()._read_inputs(rows, runtime)
+        if self._prior is None or inputs.summaries is None:
+            return inputs
+        return self._prior.attach(inputs, self._prior.score_roles(rows, inputs.summaries, runtime))
+
+    def _start_from_head(
+        self, inputs: EmbeddedRows, examples: Examples, runtime: Runtime
+    ) -> EmbeddedRows:
+        """Set `_prior`, and complete `label_roles_`."""
+        self._prior: Prior | None = None
+        if inputs.summaries is None:
+            return inputs
+        sentence = self._load_sentence_reader(self.text_encoder, self.text_revision)
+        reader, wordings = self.embeddings_._reader, [self._wording()]
+        head = load_head(reader, wordings, sentence, len(self.classes_), runtime)
+        self._prior = Prior(head, sentence)
+        verdicts = self._prior.score_roles(examples.rows, inputs.summaries, runtime)
+        self.label_roles_ = head.assign_classes(
+            self.classes_, self.label_roles_, verdicts, examples.targets
+        )
+        return self._prior.attach(inputs, verdicts)
+
     def _train(self, examples: Examples, runtime: Runtime) -> None:
-        inputs = self._fit_embeddings(examples, runtime)
+        inputs = self._start_from_head(self._fit_embeddings(examples, runtime), examples, runtime)
         topic_labels = np.zeros(len(examples.rows), dtype=np.int64)
         topic_labels[~examples.is_validation] = group_strings(examples.training_rows().topics)[1]
         config, max_epochs = self._configure(inputs.n_features), self._count_epochs()
@@ -242,15 +295,19 @@ class TOADClassifier(EmbeddingClassifier):
 
         with seeded(examples.seed, runtime.device):
             self.module_ = TOAD(config)
-            self._run_epochs(
-                self.module_,
-                Task(examples, inputs, losses),
-                [guesses, schedule] if config.adversary else [schedule],
-                self._count_skipped_epochs(max_epochs) if config.adversary else 0,
-                max_epochs=max_epochs,
-                learning_rate=self.learning_rate,
-                runtime=runtime,
-            )
+            head, outputs = self._prior.head if self._prior else None, self.module_.output_weights
+            for weight in outputs if head else ():
+                weight.data.zero_()
+            with keeping_a_share(head, outputs, examples, _LABELS_FOR_HALF):
+                self._run_epochs(
+                    self.module_,
+                    Task(examples, inputs, losses),
+                    [guesses, schedule] if config.adversary else [schedule],
+                    self._count_skipped_epochs(max_epochs) if config.adversary else 0,
+                    max_epochs=max_epochs,
+                    learning_rate=self.learning_rate,
+                    runtime=runtime,
+                )
         self._weigh_neutral()
 
     def _configure(self, input_size: int) -> TOADConfig:
@@ -289,13 +346,8 @@ class TOADClassifier(EmbeddingClassifier):
 
     def _weigh_neutral(self) -> None:
         weight, roles = self.neutral_weight, self.label_roles_
-        if isinstance(weight, str):
-            weight = 0.5 if self.embeddings_._reads_entailment() and len(roles) > 2 else 1.0
-        if weight == 1:
+        if isinstance(weight, str) or weight == 1:
             return
-        if stance_classes(roles) is None:
-            evidence = partial(ask_probes, partial(self._run, field="logits"))
-            self.label_roles_ = roles = find_roles(self.classes_, evidence=evidence)
         if stance_classes(roles) is None:
             warn_of_roles("neutral_weight is not applied, as it is unclear which class is neutral.")
         for label, role in enumerate(roles):

@@ -68,7 +68,7 @@ class TOAD(StoredModule):
 
     def forward(self, batch: Batch) -> TOADOutput:
         # (a) Topic-oriented document encoder
-        text_states, topic_states, topic = self.encoder(*batch)
+        text_states, topic_states, topic = self.encoder(batch)
         scores = (text_states * topic[:, None]).sum(-1) / topic.shape[-1] ** 0.5
         document, attention = attend(scores, text_states, batch.texts.mask)
         # (b) Topic-invariant transformation
@@ -79,7 +79,14 @@ class TOAD(StoredModule):
         if self.config.shortcut:
             # Not in the paper: an encoder's opening token already tells much of the stance.
             logits = logits + self.config.shortcut_gain * batch.texts.vectors[:, 0] @ self.shortcut
+        if batch.priors is not None:
+            logits = logits + batch.priors
         return TOADOutput(logits, representation, attention, text_states, topic_states)
+
+    @property
+    def output_weights(self) -> list[Tensor]:
+        """Those in which the logits are linear."""
+        return [*self.get_submodule("classifier.2").parameters(), self.shortcut]
 
     def scale_odds(self, label: int, factor: float) -> None:
         """Multiply one class's probability by `factor`, relative to the others'."""

@@ -43,7 +43,7 @@ def toad_small(**params: Any) -> TOADClassifier:
     """
     model = TOADClassifier(
         embeddings=DistilledEmbeddings(n_components=200),
-        encoder=SMALL_ENCODER,
+        encoder="auto-small",
         beta=0.25,
         text_reconstruction_weight=0.05,
         topic_reconstruction_weight=0.05,
@@ -86,6 +86,7 @@ def toad_paper(
         encoder=SMALL_ENCODER,
         preprocessor=make_paper_preprocessor(),
         max_length=20,
+        max_windows=1,
         dropout=0.3,
         adversary="reversal",
         adversary_weight=1.0,

@@ -1,6 +1,6 @@
 """Batches of rows of like length."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -31,7 +31,13 @@ class Inputs(Protocol):
 def run_module(
     module: torch.nn.Module, inputs: Inputs, field: str, rows: Tensor | None = None
 ) -> NDArray[np.float32]:
-    """Return one field of a module's output for some rows or all.
+    return run_fields(module, inputs, [field], rows)[0]
+
+
+def run_fields(
+    module: torch.nn.Module, inputs: Inputs, fields: Sequence[str], rows: Tensor | None = None
+) -> list[NDArray[np.float32]]:
+    """Return those fields of a module's output, for some rows or all.
 
     It runs on the CPU, but for any part of a transformer that it holds.
     """
@@ -39,8 +45,10 @@ def run_module(
     size = inputs.tokens_per_batch
     batches = list(map(torch.tensor, plan_batches(inputs.lengths[rows].tolist(), size)))
     with torch.inference_mode():
-        outputs = [getattr(module(inputs.batch(rows[batch], CPU)), field) for batch in batches]
-    return torch.cat(outputs)[torch.cat(batches).argsort()].numpy()
+        outputs = (module(inputs.batch(rows[batch], CPU)) for batch in batches)
+        kept = [[getattr(output, field) for field in fields] for output in outputs]
+    order = torch.cat(batches).argsort()
+    return [torch.cat(parts)[order].numpy() for parts in zip(*kept, strict=True)]
 
 
 class LengthBatches:

@@ -2,35 +2,34 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
 import torch
-from torch import Tensor, nn
+from numpy.typing import NDArray
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from skstance._encoder.reproducibility import on_one_thread
-from skstance._training.examples import Examples
 
 
 def fit_logistic(
     compute_logits: Callable[[], Tensor],
-    examples: Examples,
-    rows: Tensor,
-    parameters: Iterable[nn.Parameter],
+    targets: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    parameters: Iterable[Tensor],
     penalized: Sequence[Tensor],
     penalty: float = 1.0,
 ) -> None:
     """Minimise the rows' summed cross-entropy, plus half the penalty times the squared weights."""
-    targets, weights = (
-        torch.from_numpy(one)[rows].float() for one in (examples.targets, examples.weights)
-    )
+    wanted, shares = torch.tensor(targets).float(), torch.tensor(weights).float()
     optimizer = torch.optim.LBFGS(
         parameters, max_iter=100, history_size=10, line_search_fn="strong_wolfe"
     )
 
     def objective() -> Tensor:
         optimizer.zero_grad()
-        errors = cross_entropy(compute_logits(), targets, reduction="none")
+        errors = cross_entropy(compute_logits(), wanted, reduction="none")
         size = sum(one.square().sum() for one in penalized)
-        loss = (errors @ weights + penalty * size / 2) / len(rows)
+        loss = (errors @ shares + penalty * size / 2) / len(shares)
         loss.backward()
         return loss
 

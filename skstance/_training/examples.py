@@ -74,6 +74,17 @@ class Examples:
             origins=append(self.origins, origins),
         )
 
+    def in_windows(self, rows: Rows, origins: NDArray[np.intp]) -> "Examples":
+        """Give each window its row's label, and a like share of its weight."""
+        return replace(
+            self,
+            rows=rows,
+            targets=self.targets[origins],
+            weights=(self.weights / np.bincount(origins))[origins],
+            is_validation=self.is_validation[origins],
+            origins=self.origins[origins],
+        )
+
     def training_rows(self) -> Rows:
         return self.rows.take(np.flatnonzero(~self.is_validation))
 

@@ -1,7 +1,7 @@
 """Declaring an estimator's parameters: one annotation gives the default, the type and the check."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -32,6 +32,7 @@ Share = Annotated[float, Interval(Real, 0, 1, closed="both")]
 # One name means one thing in every estimator that has it.
 NameOrPath = str | os.PathLike[str]
 Template = str | tuple[str, str] | list[str]
+TopicForm = Literal["auto", "phrase", "claim"] | Mapping[str, str]
 ClassWeight = Literal["topic_balanced", "balanced"] | dict[Any, float] | None
 Monitor = Literal["loss", "f_avg"] | None
 Preprocessor = Annotated[Any, StrOptions({"auto"}), HasMethods(["fit", "transform"]), None]

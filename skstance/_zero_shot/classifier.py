@@ -2,25 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, Self
 
 import torch
 from sklearn.utils import Tags
 
 from skstance._base.neural import ModuleClassifier
-from skstance._encoder.entailment import load_head
-from skstance._encoder.loading import SMALL_ENCODER, load_encoder
 from skstance._encoder.reader import Reader
 from skstance._encoder.readers import Readers, View
-from skstance._encoder.reproducibility import seeded
+from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import CPU, Runtime
-from skstance._input.roles import find_roles, warn_of_roles
-from skstance._input.rows import Rows
+from skstance._input.roles import warn_of_roles
 from skstance._input.topics import common_topics
-from skstance._language.probes import PROBES
-from skstance._language.wording import AGAINST_TEMPLATES, Wording
-from skstance._nn.standardize import find_center_and_scale
+from skstance._language.wording import Wording
+from skstance._stance_head.fitting import load_head
 from skstance._training.convex import fit_logistic
 from skstance._training.examples import Examples
 from skstance._utils.parameters import (
@@ -30,18 +25,18 @@ from skstance._utils.parameters import (
     Template,
     parameters,
 )
-from skstance._zero_shot.classes import blend_roles, choose_labels, role_matrix, weigh_verdicts
-from skstance._zero_shot.module import RULE, ZeroShot, ZeroShotBatch, ZeroShotConfig
+from skstance._zero_shot.classes import choose_labels
+from skstance._zero_shot.module import GAINS, ZeroShot, ZeroShotConfig
 
 
 @parameters
 class ZeroShotClassifier(ModuleClassifier):
     """Detect stance with no labels, or with a few.
 
-    An entailment model judges two hypotheses for each row: that the author is in favor of the
-    topic, and against it. The likelier one wins, and a row is neutral where both are unlikely.
-    Any labels train a linear correction to those verdicts, which grows with their number. Nothing
-    is drawn at random, so there is no ``random_state``.
+    An entailment model reads each text beside the hypothesis that its author is in favor of the
+    topic, and a stance head that ships with the package answers from its states. Any labels train a
+    linear correction, which grows with their number. Nothing is drawn at random, so there is no
+    ``random_state``.
 
     Parameters
     ----------
@@ -50,18 +45,18 @@ class ZeroShotClassifier(ModuleClassifier):
         "neutral", every row gets a side. With ``y``, these classes are kept even if it lacks one.
         None means the classes of ``y`` or, without it, FAVOR, AGAINST and NONE; it also adds FAVOR
         or AGAINST to a ``y`` of under 100 labels that has only the other and NONE.
-    encoder : str or path, default="MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-        A Hugging Face entailment (NLI) model, by name or folder. The default is English.
-    text_encoder : str, path or None, default="sentence-transformers/all-MiniLM-L6-v2"
+    encoder : "auto", str or path, default="auto"
+        A Hugging Face entailment (NLI) model, as in :class:`~skstance.TOADClassifier`. Heads ship
+        for the two that "auto" takes and for "MoritzLaurer/deberta-v3-large-zeroshot-v2.0". With
+        another encoder or template, ``fit`` first fits one on 1,500 of the package's posts.
+    text_encoder : "auto", str, path or None, default="auto"
         A sentence encoder. It tells whether a text is about its topic and, given labels, what
-        words mean within each of ``topics_``. The default is English.
+        words mean within each of ``topics_``. "auto" is a MiniLM for the language.
     revision, text_revision : str, default=None
         The two encoders' commits, tags or branches.
-    template, against_template : "auto", str or pair of str, default="auto"
-        The hypotheses for favor and against, each as in :class:`~skstance.TOADClassifier`. Set
-        both or neither. "auto" for against is ``("The author is against {topic}.", "The author
-        denies that {topic}.")``.
-    text_template, max_length, topic, preprocessor
+    against_template : "auto", str or pair of str, default="auto"
+        A second hypothesis, for opposition, which takes a second pass. "auto" is none.
+    language, template, text_template, topic_form, max_length, max_windows, topic, preprocessor
         How rows are put to the encoder, as in :class:`~skstance.TOADClassifier`.
     neutral_weight : float, default=1
         A factor on the neutral class's probability. Above 1, more rows are called neutral.
@@ -77,8 +72,10 @@ class ZeroShotClassifier(ModuleClassifier):
 
     Attributes
     ----------
-    classes_, label_roles_, topics_, revision_, text_revision_, preprocessor_, module_
+    classes_, label_roles_, topics_, language_, encoder_, revision_, text_revision_
         As in :class:`~skstance.CRABClassifier`.
+    preprocessor_, module_
+        The fitted preprocessor and the torch module.
 
     Examples
     --------
@@ -89,7 +86,7 @@ class ZeroShotClassifier(ModuleClassifier):
     """
 
     labels: Mapping[str, Any] | None = None
-    text_encoder: NameOrPath | None = SMALL_ENCODER
+    text_encoder: NameOrPath | None = "auto"
     text_revision: str | None = None
     against_template: Template = "auto"
     neutral_weight: Positive = 1.0
@@ -123,57 +120,64 @@ class ZeroShotClassifier(ModuleClassifier):
             raise ValueError("label_roles describes y. With labels, or no y, leave it unset.")
         return choose_labels(self.labels, y)
 
+    def _has_head(self) -> bool:
+        return True
+
+    def _wordings(self) -> dict[str, Wording]:
+        if self.against_template == "auto":
+            return {"favor": self._wording()}
+        return {"favor": self._wording(), "against": self._wording(self.against_template)}
+
+    def _make_ruler(self) -> Ruler:
+        wordings = list(self._wordings().values())
+        return Ruler.for_pairs(self._load_encoder(), self.max_length, wordings)
+
     def _train(self, examples: Examples, runtime: Runtime) -> None:
         self._readers = self._make_readers()
         self.revision_, self.text_revision_ = self._readers.revisions
-        self.module_ = self._start_module(runtime)
-        if examples.rows:
-            self._fit_correction(examples, runtime)
+        self._start_module(examples, runtime)
         roles = self.label_roles_
         if self.neutral_weight != 1 and None in roles and "neutral" not in roles:
             warn_of_roles("neutral_weight is not applied, as it is unclear which class is neutral.")
         self.module_.offsets[[role == "neutral" for role in roles]] = math.log(self.neutral_weight)
 
     def _make_readers(self) -> Readers:
-        if (self.template == "auto") != (self.against_template == "auto"):
-            raise ValueError("template and against_template are compared. Set both or neither.")
-        against = AGAINST_TEMPLATES if self.against_template == "auto" else self.against_template
-        views = {
-            "favor": View("pair", self._wording(), False),
-            "against": View("pair", Wording.read(against, self.text_template), False),
-        }
-        main = Reader.of(load_encoder(self.encoder, self.revision), self.max_length)
-        readers = Readers(main, None, views, self.topics_)
-        return readers.with_sentence_encoder(self.text_encoder, self.text_revision)
+        encoder = self._load_encoder()
+        if not encoder.reads_entailment:
+            raise ValueError(
+                f"The encoder {self.encoder_!r} cannot judge hypotheses. Use an entailment (NLI) "
+                "model, with 'entailment' among its labels."
+            )
+        main = Reader.of(encoder, self.max_length).with_taps(encoder)
+        views = {name: View("pair", wording, False) for name, wording in self._wordings().items()}
+        sentence = self._load_sentence_reader(self.text_encoder, self.text_revision)
+        return Readers(main, None, views, self.topics_).with_sentence_reader(sentence)
 
-    def _read_whole(self, rows: Rows, runtime: Runtime) -> ZeroShotBatch:
-        inputs = self._readers.read(rows, runtime)
-        return ZeroShotBatch.of(inputs.batch(torch.arange(len(rows)), CPU))
-
-    def _start_module(self, runtime: Runtime) -> ZeroShot:
-        head, sentence = load_head(self.encoder, self._readers.main.encoder), self._readers.sentence
-        sizes = sentence.encoder.width if sentence else 0, len(self.classes_), 1 + len(self.topics_)
-        with seeded(0):
-            module = ZeroShot(ZeroShotConfig(head.config, *sizes, RULE))
-        module.head.load_state_dict(head.state_dict())
-        module.role_of_class.copy_(torch.from_numpy(role_matrix(self.label_roles_)))
-        probes = PROBES["neutral"], PROBES["favor"] + PROBES["against"]
-        module.set_threshold(*(self._read_whole(rows, runtime) for rows in probes))
-        return module.eval()
-
-    def _fit_correction(self, examples: Examples, runtime: Runtime) -> None:
-        module, batch = self.module_, self._read_whole(examples.rows, runtime)
-        module.center, module.scale = find_center_and_scale(batch.pairs.flatten(1))
+    def _start_module(self, examples: Examples, runtime: Runtime) -> None:
+        main, sentence = self._readers.main, self._readers.sentence
+        head = load_head(
+            main, list(self._wordings().values()), sentence, len(self.classes_), runtime
+        )
+        sizes = sentence.encoder.width if sentence else 0, 1 + len(self.topics_)
+        self.module_ = module = ZeroShot(ZeroShotConfig(head.config, None, *sizes, GAINS)).eval()
+        module.head = head
+        if not examples.rows:
+            head.assign_classes(
+                self.classes_, self.label_roles_, torch.zeros(0, 3), examples.targets
+            )
+            return
+        batch = self._readers.read(examples.rows, runtime).batch(
+            torch.arange(len(examples.rows)), CPU
+        )
         features = module.describe(batch)
-        evidence = partial(weigh_verdicts, features[0].numpy(), examples.targets)
-        if None in self.label_roles_:
-            self.label_roles_ = find_roles(self.classes_, evidence=evidence)
-        module.role_of_class.copy_(torch.from_numpy(blend_roles(self.label_roles_, evidence)))
+        self.label_roles_ = head.assign_classes(
+            self.classes_, self.label_roles_, features[0], examples.targets
+        )
         weights = [module.shared, module.by_topic]
         fit_logistic(
             lambda: module.classify(*features, batch.topic_ids),
-            examples,
-            torch.arange(len(examples.rows)),
+            examples.targets,
+            examples.weights,
             weights,
             penalized=weights,
             penalty=1 / self.C,

@@ -40,7 +40,7 @@ class BiCond(Recurrent):
         self.classifier = nn.Linear(2 * config.hidden_size, config.n_classes)
 
     def forward(self, batch: Batch) -> RecurrentOutput:
-        forward, backward = self.encoder(*batch)[0].chunk(2, dim=-1)
+        forward, backward = self.encoder(batch)[0].chunk(2, dim=-1)
         rows = torch.arange(len(forward), device=forward.device)
         final = torch.cat([forward[rows, batch.texts.lengths - 1], backward[:, 0]], dim=-1)
         return RecurrentOutput(self.classifier(self.dropout(final)).tanh())
@@ -56,6 +56,6 @@ class CrossNet(Recurrent):
         self.classifier = two_layers(width, width, config.n_classes)
 
     def forward(self, batch: Batch) -> RecurrentOutput:
-        states = self.encoder(*batch)[0]
+        states = self.encoder(batch)[0]
         aspect, _ = attend(self.attention(states)[..., 0], states, batch.texts.mask)
         return RecurrentOutput(self.classifier(self.dropout(aspect)))

@@ -14,6 +14,7 @@ from skstance._base.classifier import Learner
 from skstance._input.labels import spelling_key
 from skstance._input.rows import Rows
 from skstance._training.examples import Examples
+from skstance._utils.messages import warn_of_rows
 from skstance._utils.parameters import (
     Count,
     Positive,
@@ -34,7 +35,7 @@ class NGramClassifier(Learner):
 
     These are the features of SemEval-2016's baseline (Mohammad et al., 2016). Each has one weight
     for all topics and one for each topic. It needs no download, and works in any language.
-    It reads the first 8,192 characters of a text.
+    It reads the first 100,000 characters of a text, with a warning that counts longer ones.
 
     Parameters
     ----------
@@ -63,14 +64,14 @@ class NGramClassifier(Learner):
     C: Positive = 10.0
     n_features: Count = 2**20
 
-    _parts: ClassVar = {"_ngrams": NGrams}
+    _parts: ClassVar = Learner._parts | {"_ngrams": NGrams}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train a new model on (text, topic) rows, their labels and any weights."""
         return self._fit(X, y, sample_weight)
 
     def _learn(self, examples: Examples) -> None:
-        self._ngrams = NGrams(max_characters=8192, words=(1, 3), characters=(2, 5))
+        self._ngrams = NGrams(max_characters=100_000, words=(1, 3), characters=(2, 5))
         features = _hash(examples.rows, self._ngrams, int(self.n_features))
         used = np.unique(features.indices)
         rows, labels, shares = sparse.find(examples.targets)
@@ -90,6 +91,10 @@ class NGramClassifier(Learner):
 
 
 def _hash(rows: Rows, ngrams: NGrams, size: int) -> sparse.csr_array:
+    warn_of_rows(
+        sum(len(text) > ngrams.max_characters for text in rows.texts),
+        f"go on beyond {ngrams.max_characters:,} characters, and the rest of them is not read.",
+    )
     texts = [text[: ngrams.max_characters] for text in rows.texts]
     options = {"n_features": size, "binary": True, "alternate_sign": False, "dtype": np.float32}
     words = HashingVectorizer(ngram_range=ngrams.words, token_pattern=r"\w+", **options)

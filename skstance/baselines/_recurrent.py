@@ -28,8 +28,10 @@ class BiCondClassifier(EmbeddingClassifier):
 
     Parameters
     ----------
-    embeddings, encoder, revision, template, text_template, max_length, topic, preprocessor
+    embeddings, language, encoder, revision, template, text_template, topic_form
         How rows become vectors, as in :class:`~skstance.TOADClassifier`.
+    max_length, max_windows, topic, preprocessor
+        As in :class:`~skstance.TOADClassifier`.
     hidden_size, dropout, label_roles, class_weight
         As in :class:`~skstance.TOADClassifier`, but by default the classes are not weighted.
     max_epochs, learning_rate, batch_size, validation_fraction, monitor, patience, callbacks

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from skstance._base.neural import FineTuningClassifier
 from skstance._encoder.layers import divide_encoder
-from skstance._encoder.loading import BERT_BASE, load_encoder
+from skstance._encoder.loading import BERT_BASE
 from skstance._encoder.readers import Readers, View, ViewedRows
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
@@ -52,8 +52,10 @@ class TransformerClassifier(FineTuningClassifier):
         A Hugging Face encoder, by name or folder. Its own code is never run.
     revision, trainable_layers, dropout, encoder_dropout, learning_rate, head_rate_factor
         As in :class:`~skstance.CRABClassifier`, but by default the whole encoder is trained.
-    template, text_template, max_length, topic, preprocessor, label_roles, class_weight
+    language, template, text_template, topic_form, max_length, max_windows
         As in :class:`~skstance.TOADClassifier`, but by default text and topic are read bare.
+    topic, preprocessor, label_roles, class_weight
+        As in :class:`~skstance.TOADClassifier`.
     max_epochs, batch_size, validation_fraction, monitor, patience, callbacks
         As in :class:`~skstance.CRABClassifier`. Validation rows serve only to pick the epoch.
     device, precision, memory, random_state, verbose
@@ -98,7 +100,7 @@ class TransformerClassifier(FineTuningClassifier):
             module_class.reads_all_tokens,
         )
         views = {str(sides): View(sides, self._wording(), False) for sides in module_class.views}
-        encoder = load_encoder(self.encoder, self.revision)
+        encoder = self._load_encoder()
         reader, top = divide_encoder(encoder, self.trainable_layers, self.max_length)
         if all_tokens and top is None:
             reader = replace(reader, gives="states")
@@ -114,7 +116,9 @@ class TransformerClassifier(FineTuningClassifier):
         with seeded(examples.seed, runtime.device):
             config = HeadConfig(top_config, encoder.width, len(self.classes_), self.dropout)
             self.module_ = module = module_class(config)
-            with start_training(module.top, top, runtime, inputs.views.values()):
+            if module.top and top:
+                module.top.load_pretrained(top)
+            with start_training(module.top, runtime, inputs.views.values()):
                 self._fine_tune(module, Task(examples, inputs, losses), runtime)
         return inputs
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from torch import Tensor
 
+from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import Runtime
 from skstance._input.rows import Rows
 from skstance._language.wording import Wording
@@ -27,6 +28,7 @@ class Settings(NamedTuple):
     revision: str | None
     wording: Wording
     max_length: int
+    wants_summaries: bool  # for a stance head, if the encoder can have one
 
 
 class Sequences:
@@ -55,6 +57,8 @@ class EmbeddedRows:
     texts: Sequences
     topics: Sequences
     topic_of_row: Tensor
+    summaries: Tensor | None = None
+    priors: Tensor | None = None
     # With no transformer to run, there is little work for each token.
     tokens_per_batch = 16384
 
@@ -72,6 +76,7 @@ class EmbeddedRows:
             self.texts.take(indices, device),
             self.topics.take(topics, device),
             topic_of_text.to(device),
+            None if self.priors is None else self.priors[indices].to(device),
         )
 
 
@@ -81,6 +86,9 @@ class Embeddings(Stored, BaseEstimator, ABC):
     def _reads_entailment(self) -> bool:
         """Return whether the vectors come from a model that already judges hypotheses."""
         return False
+
+    @abstractmethod
+    def _make_ruler(self, settings: Settings) -> Ruler: ...
 
     @abstractmethod
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None: ...

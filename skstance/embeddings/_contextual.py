@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from skstance._encoder.encoder import Encoder
+from skstance._encoder.encoder import Encoded, Encoder
 from skstance._encoder.loading import load_encoder
 from skstance._encoder.pairs import encode_pairs
+from skstance._encoder.reader import Reader, pool
+from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import Runtime
 from skstance._input.rows import Rows
 from skstance._language.wording import Wording
@@ -52,17 +55,27 @@ class ContextualEmbeddings(Embeddings):
     n_components: Count = 100
     topic_tokens: Literal["ends", "hypothesis"] = "ends"
 
-    _parts: ClassVar = {"encoder_": Encoder, "wording_": Wording}
+    _parts: ClassVar = {"_reader": Reader, "wording_": Wording}
+
+    @property
+    def encoder_(self) -> Encoder:
+        return self._reader.encoder
 
     def _reads_entailment(self) -> bool:
         return self.encoder_.reads_entailment
 
+    def _make_ruler(self, settings: Settings) -> Ruler:
+        encoder = load_encoder(settings.encoder, settings.revision)
+        return Ruler.for_pairs(encoder, settings.max_length, [settings.wording])
+
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
-        self.encoder_ = load_encoder(settings.encoder, settings.revision)
-        self.revision_ = self.encoder_.revision
-        self.wording_, self.max_length_ = settings.wording, settings.max_length
+        encoder = load_encoder(settings.encoder, settings.revision)
+        self._reader = Reader.of(encoder, settings.max_length, "states")
+        if settings.wants_summaries and encoder.reads_entailment:
+            self._reader = self._reader.with_taps(encoder)
+        self.revision_, self.wording_ = encoder.revision, settings.wording
         sample = rows.take(range(0, len(rows), -(-len(rows) // _ROWS_FOR_PROJECTION)))
-        states = [parts for _, parts in sorted(self._encode(sample, runtime))]
+        states = [_split(one) for _, one in sorted(self._encode(sample, runtime))]
         tokens = torch.cat([torch.cat(parts) for parts in states])
         # The opening token carries most of the stance, so it counts as much as all the others.
         weights = torch.ones(len(tokens))
@@ -73,8 +86,13 @@ class ContextualEmbeddings(Embeddings):
 
     def _embed(self, rows: Rows, runtime: Runtime) -> EmbeddedRows:
         mean, projection = torch.tensor(self.mean_), torch.tensor(self.projection_)
-        texts, topics = {}, {}
-        for index, (text, topic) in self._encode(rows, runtime):
+        texts, topics, summaries = {}, {}, {}
+        for index, encoded in self._encode(rows, runtime):
+            text, topic = _split(encoded)
+            if self._reader.taps:
+                summaries[index] = np.append(
+                    pool(encoded.states, self._reader.pooling), encoded.middles
+                )
             vectors = (torch.cat([text, topic]) - mean) @ projection
             texts[index] = vectors[: len(text)]
             topics[index] = (
@@ -85,22 +103,26 @@ class ContextualEmbeddings(Embeddings):
             Sequences.from_vectors([texts[index] for index in order]),
             Sequences.from_vectors([topics[index] for index in order]),
             torch.arange(len(rows)),
+            torch.from_numpy(np.stack([summaries.pop(at) for at in order])) if summaries else None,
         )
 
     def _locate_tokens(self, text: str, topic: str) -> tuple[str, list[tuple[int, int]]]:
         premises, (before, after) = self.wording_.write_premises([text]), self.wording_.frame
         hypotheses = self.wording_.write_hypotheses([topic])
-        (pair,) = self.encoder_.tokenize(premises, hypotheses, self.max_length_)
-        plain, spans = self.encoder_.tokenizer.locate(premises[0], self.max_length_)
+        (pair,) = self.encoder_.tokenize(premises, hypotheses, self._reader.max_length)
+        plain, spans = self.encoder_.tokenizer.locate(premises[0], self._reader.max_length)
         shifted = ((start - len(before), end - len(before)) for start, end in spans)
         is_special = pair.special_tokens_mask[: pair.sequence_ids.index(1)]
         spans = [(0, 0) if special else next(shifted) for special in is_special]
         return plain[len(before) :].removesuffix(after), spans
 
-    def _encode(self, rows: Rows, runtime: Runtime) -> Iterator[tuple[int, list[Tensor]]]:
+    def _encode(self, rows: Rows, runtime: Runtime) -> Iterator[tuple[int, Encoded]]:
         premises = self.wording_.write_premises(rows.texts)
-        hypotheses = self.wording_.write_hypotheses(rows.topics)
-        for index, (states, boundary) in encode_pairs(
-            self.encoder_, premises, hypotheses, self.max_length_, runtime
-        ):
-            yield index, list(torch.from_numpy(states).tensor_split([boundary]))
+        hypotheses, reader = self.wording_.write_hypotheses(rows.topics), self._reader
+        return encode_pairs(
+            reader.encoder, premises, hypotheses, reader.max_length, runtime, reader.taps
+        )
+
+
+def _split(encoded: Encoded) -> tuple[Tensor, ...]:
+    return torch.from_numpy(encoded.states).tensor_split([encoded.boundary])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from skstance._encoder import cache
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.loading import load_encoder
+from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._input.rows import Rows
@@ -51,16 +52,20 @@ class DistilledEmbeddings(StaticEmbeddings):
 
     _parts: ClassVar = {"tokenizer_": TextTokenizer}
 
+    def _make_ruler(self, settings: Settings) -> Ruler:
+        tokenizer = load_encoder(settings.encoder, settings.revision).tokenizer
+        return Ruler(tokenizer, settings.max_length, [])
+
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
         encoder = load_encoder(settings.encoder, settings.revision)
         key = cache.make_key(encoder, runtime, "distilled", self.n_components)
-        found = cache.look_up([key], runtime.cache_folder)
-        for _ in cache.claim_each([] if found else ["distilled"], runtime.cache_folder):
-            # Another worker may have done it meanwhile.
-            found = cache.look_up([key], runtime.cache_folder)
-            found = found or {key: (_distill(encoder, self.n_components, runtime),)}
-            cache.store(found, runtime.cache_folder)
-        self.vectors_ = found[key][0].copy()
+        (table,) = cache.compute_once(
+            "distilled",
+            key,
+            runtime.cache_folder,
+            lambda: (_distill(encoder, self.n_components, runtime),),
+        )
+        self.vectors_ = table.copy()
         self.tokenizer_, self.revision_ = encoder.tokenizer, encoder.revision
         self.max_length_ = settings.max_length
 
@@ -75,7 +80,7 @@ def _distill(encoder: Encoder, n_components: int, runtime: Runtime) -> NDArray[n
     ids = encoder.tokenizer.frame_each_token()
     means = {}
     with progress_bar("Distilling", len(ids), "token", runtime.verbose) as bar:
-        for index, states in encoder.run(ids, [[0] * len(ids[0])] * len(ids), runtime):
+        for index, (states, *_) in encoder.run(ids, [[0] * len(ids[0])] * len(ids), runtime):
             means[index] = states.mean(0, dtype=np.float32)
             bar.update()
     table = torch.from_numpy(np.stack([means[index] for index in range(len(ids))]))

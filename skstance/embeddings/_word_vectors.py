@@ -9,15 +9,15 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import Runtime
-from skstance._encoder.tokenizer import MAX_CHARACTERS_PER_TOKEN
+from skstance._encoder.tokenizer import MAX_CHARACTERS_PER_TOKEN, WORD, locate_words
 from skstance._input.rows import Rows
 from skstance._utils.caches import cached
 from skstance._utils.parameters import Count, NameOrPath, Verbose, parameters
 from skstance._utils.progress import progress_bar
 from skstance.embeddings._base import Settings, StaticEmbeddings
 
-_WORD = regex.compile(r"\w+|\S")
 _SEPARATORS = regex.compile(r"[ \t]+")
 
 
@@ -53,6 +53,9 @@ class WordVectors(StaticEmbeddings):
     path: NameOrPath = field(kw_only=False)
     max_words: Count | None = None
 
+    def _make_ruler(self, settings: Settings) -> Ruler:
+        return Ruler(None, settings.max_length, [])
+
     def _fit(self, rows: Rows, settings: Settings, runtime: Runtime) -> None:
         path = Path(self.path).expanduser().resolve()
         stamp = path.stat().st_mtime_ns, path.stat().st_size
@@ -66,13 +69,12 @@ class WordVectors(StaticEmbeddings):
         find, unknown = self.vocabulary_.get, len(self.vectors_) - 1
         starts = (text[: max_tokens * MAX_CHARACTERS_PER_TOKEN] for text in texts)
         return [
-            [find(word, find(word.lower(), unknown)) for word in _WORD.findall(start)[:max_tokens]]
+            [find(word, find(word.lower(), unknown)) for word in WORD.findall(start)[:max_tokens]]
             for start in starts
         ]
 
     def _locate_tokens(self, text: str, topic: str) -> tuple[str, list[tuple[int, int]]]:
-        text = text[: self.max_length_ * MAX_CHARACTERS_PER_TOKEN]
-        return text, [word.span() for word in _WORD.finditer(text)]
+        return locate_words(text, self.max_length_)
 
 
 @cached(maxsize=1)

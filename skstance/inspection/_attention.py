@@ -6,8 +6,8 @@ from collections import defaultdict
 from typing import Any, Self
 
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
-from skstance._preprocessing.tweets import preprocess
 from skstance.inspection._models import as_one_row, find_classifier
 from skstance.inspection._plotting import AS_TEXT, Display, wrap
 
@@ -30,7 +30,7 @@ def word_attention(model: Any, text: str, topic: str | None = None) -> pd.Series
     Returns
     -------
     pandas.Series
-        The preprocessed words in order, up to where the text is cut, each with the sum over its
+        The preprocessed words in order, as far as ``max_length`` goes, each with the sum over its
         tokens. What is missing from 1 went to the text template and the special tokens.
 
     Examples
@@ -45,8 +45,9 @@ def word_attention(model: Any, text: str, topic: str | None = None) -> pd.Series
     toad, X = find_classifier(
         model, as_one_row(text, topic), "get_representations", "TOADClassifier"
     )
-    (weights,) = toad._compute(X, "attention")
-    rows = preprocess(toad._read_rows(X), toad.preprocessor_)
+    check_is_fitted(toad)
+    rows = toad._prepare_rows(toad._read_rows(X))
+    weights = toad._run_once(rows, ["attention"])[0][0]
     text, spans = toad.embeddings_._locate_tokens(rows.texts[0], rows.topics[0])
     words, weights = _sum_by_word(text, spans, weights)
     return pd.Series(weights, pd.Index(words, object, name="word"), float, name="attention")

@@ -1,4 +1,4 @@
-"""Whether one model's F_avg is really above another's."""
+"""Whether one model's score is really above another's."""
 
 from numbers import Integral, Real
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch, check_random_state
-from sklearn.utils._param_validation import Interval, validate_params
+from sklearn.utils._param_validation import Interval, StrOptions, validate_params
 
 from skstance._input.labels import read_labels
 from skstance.metrics._f_avg import read_outcomes
@@ -14,6 +14,7 @@ from skstance.metrics._f_avg import read_outcomes
 
 @validate_params(
     {
+        "metric": [StrOptions({"f_avg", "macro_f1"})],
         "confidence": [Interval(Real, 0, 1, closed="neither")],
         "n_resamples": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
@@ -25,12 +26,13 @@ def compare_models(
     y_pred_a: Any,
     y_pred_b: Any,
     *,
+    metric: str = "f_avg",
     neutral_label: Any = "auto",
     confidence: float = 0.95,
     n_resamples: int = 9999,
     random_state: Any = 0,
 ) -> Bunch:
-    """Test whether two models' F_avg on the same rows differs by more than chance.
+    """Test whether two models' score on the same rows differs by more than chance.
 
     It is a paired permutation test: each row's two predictions are exchanged at random. It covers
     the sampling of test rows, which must be independent, and not that of training rows or seeds.
@@ -39,6 +41,8 @@ def compare_models(
     ----------
     y_true, y_pred_a, y_pred_b : array-like of shape (n_rows,)
         The true labels, and each model's predictions.
+    metric : {"f_avg", "macro_f1"}, default="f_avg"
+        The score. Prefer macro-F1 where there is a neutral class.
     neutral_label : label, None or "auto", default="auto"
         As in :func:`f_avg`.
     confidence : float, default=0.95
@@ -51,7 +55,7 @@ def compare_models(
     Returns
     -------
     Bunch
-        ``f_avg_a``, ``f_avg_b``, their ``difference`` (a less b) with its bounds ``low`` and
+        ``<metric>_a``, ``<metric>_b``, their ``difference`` (a less b) with its bounds ``low`` and
         ``high``, and the two-sided ``p_value``, which is at least ``1 / (n_resamples + 1)``.
 
     Examples
@@ -76,22 +80,21 @@ def compare_models(
 
     def score(of_a: NDArray[Any], of_b: NDArray[Any]) -> NDArray[np.float64]:
         confusion = of_a.astype(float) @ to_a + of_b.astype(float) @ to_b
-        return outcomes.f_avg(confusion.reshape(-1, n, n))
+        return getattr(outcomes, metric)(confusion.reshape(-1, n, n))
 
     def difference(kept: NDArray[Any], exchanged: NDArray[Any]) -> NDArray[np.float64]:
         return score(kept, exchanged) - score(exchanged, kept)
 
     none = np.zeros_like(counts)
-    f_avg_a, f_avg_b = score(counts, none).item(), score(none, counts).item()
+    score_a, score_b = score(counts, none).item(), score(none, counts).item()
     exchanged = rng.binomial(counts, 0.5, size=(n_resamples, len(counts)))
     by_chance = np.abs(difference(counts - exchanged, exchanged))
     resampled = difference(rng.multinomial(len(true), counts / len(true), n_resamples), none)
     low, high = np.quantile(resampled, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist()
-    n_as_large = int((by_chance >= abs(f_avg_a - f_avg_b) - 1e-12).sum())
+    n_as_large = int((by_chance >= abs(score_a - score_b) - 1e-12).sum())
     return Bunch(
-        f_avg_a=f_avg_a,
-        f_avg_b=f_avg_b,
-        difference=f_avg_a - f_avg_b,
+        **{f"{metric}_a": score_a, f"{metric}_b": score_b},
+        difference=score_a - score_b,
         low=low,
         high=high,
         p_value=(n_as_large + 1) / (n_resamples + 1),

@@ -26,6 +26,15 @@ class Outcomes:
         cells = self.true[rows] * n + self.predicted[rows]
         return np.bincount(cells, weights, minlength=n * n).reshape(n, n)
 
+    def macro_f1(self, confusion: NDArray[Any]) -> NDArray[np.float64]:
+        """As scikit-learn's: a class that is neither true nor predicted is left out."""
+        n_present = np.count_nonzero(confusion.sum(-1) + confusion.sum(-2), axis=-1)
+        return f1_by_class(confusion).sum(-1) / n_present
+
+    def neutral_recall(self, confusion: NDArray[Any]) -> float:
+        neutral = confusion[~self.is_stance]
+        return neutral[:, ~self.is_stance].sum() / neutral.sum() if neutral.any() else np.nan
+
     def f_avg(self, confusion: NDArray[Any]) -> NDArray[np.float64]:
         # Favor and against both count even where one occurs nowhere, as in the official script.
         stances = f1_by_class(confusion)[..., self.is_stance]

@@ -32,7 +32,7 @@ def stance_report(
     n_resamples: int = 2000,
     random_state: Any = 0,
 ) -> pd.DataFrame:
-    """Tabulate F_avg with its bootstrap interval, for each topic and for all rows pooled.
+    """Tabulate macro-F1, F_avg and the neutral class's recall, for each topic and for all rows.
 
     Parameters
     ----------
@@ -43,7 +43,7 @@ def stance_report(
     neutral_label : label, None or "auto", default="auto"
         As in :func:`f_avg`.
     confidence : float, default=0.95
-        The level of the percentile intervals. They cover the sampling of test rows, not that
+        The level of the bootstrap intervals. They cover the sampling of test rows, not that
         of training rows or seeds, and run narrow where a class has only a few rows.
     n_resamples : int, default=2000
         The number of bootstrap samples.
@@ -53,9 +53,9 @@ def stance_report(
     Returns
     -------
     pandas.DataFrame
-        A row for each topic, then ``"(pooled)"``. The columns are ``f_avg``, ``f_avg_low``,
-        ``f_avg_high``, ``macro_f1``, ``accuracy``, ``support``, and ``f1_<class>`` and
-        ``support_<class>`` for each class.
+        A row for each topic, then ``"(pooled)"``. The columns are ``macro_f1`` and ``f_avg``,
+        each with its ``_low`` and ``_high``; ``neutral_recall``, ``accuracy`` and ``support``; and
+        ``f1_<class>`` and ``support_<class>`` for each class.
 
     Examples
     --------
@@ -63,7 +63,7 @@ def stance_report(
     >>> y_true = ["FAVOR", "AGAINST", "FAVOR", "AGAINST"]
     >>> y_pred = ["FAVOR", "AGAINST", "AGAINST", "FAVOR"]
     >>> report = stance_report(y_true, y_pred, ["trams", "trams", "drones", "drones"])
-    >>> report["f_avg"].to_dict()
+    >>> report["macro_f1"].to_dict()
     {'drones': 0.0, 'trams': 1.0, '(pooled)': 0.5}
     """
     outcomes = read_outcomes(y_true, y_pred, neutral_label)
@@ -74,14 +74,13 @@ def stance_report(
         support, f1 = confusion.sum(), f1_by_class(confusion)
         # Resampling rows only changes the cells' counts, so those are drawn directly.
         resampled = rng.multinomial(support, confusion.ravel() / support, size=n_resamples)
-        scores = outcomes.f_avg(resampled.reshape(-1, *confusion.shape))
-        low, high = np.quantile(scores, [(1 - confidence) / 2, (1 + confidence) / 2])
+        scores, levels = {}, [(1 - confidence) / 2, (1 + confidence) / 2]
+        for name, score in [("macro_f1", outcomes.macro_f1), ("f_avg", outcomes.f_avg)]:
+            low, high = np.quantile(score(resampled.reshape(-1, *confusion.shape)), levels)
+            scores |= {name: score(confusion), f"{name}_low": low, f"{name}_high": high}
         by_class = list(zip(outcomes.classes, f1, confusion.sum(1), strict=True))
-        return {
-            "f_avg": outcomes.f_avg(confusion),
-            "f_avg_low": low,
-            "f_avg_high": high,
-            "macro_f1": f1.mean(),
+        return scores | {
+            "neutral_recall": outcomes.neutral_recall(confusion),
             "accuracy": confusion.trace() / support,
             **{f"f1_{label}": score for label, score, _ in by_class},
             "support": support,

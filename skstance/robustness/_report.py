@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from skstance._input.labels import find_classes, read_labels
 from skstance._input.roles import NAME_THE_ROLES, find_roles, opposite_classes
 from skstance._language.hard_sets import UNRELATED_TOPICS
-from skstance.metrics import f_avg
+from skstance.metrics._f_avg import read_outcomes
 from skstance.robustness._rewritten import target_negated, target_replaced
 from skstance.robustness._subsets import pmi_tail, tweet_only_failed
 
@@ -48,9 +48,9 @@ def robustness_report(
     Returns
     -------
     pandas.DataFrame
-        A row for each set, with ``f_avg``, ``accuracy``, ``neutral_share`` (of the predictions)
-        and ``support``. Target Replaced has only neutral rows, and so no F_avg. It is left out
-        where no class is neutral.
+        A row for each set, with ``macro_f1``, ``f_avg``, ``neutral_recall``, ``accuracy``,
+        ``neutral_share`` (of the predictions) and ``support``. Target Replaced has only neutral
+        rows, and so neither F1 score. It is left out where no class is neutral.
 
     Examples
     --------
@@ -90,7 +90,7 @@ def robustness_report(
     return pd.DataFrame(
         [_score(estimator, *rows, neutral) for rows in sets.values()],
         index=pd.Index(list(sets), name="set"),
-        columns=["f_avg", "accuracy", "neutral_share", "support"],
+        columns=["macro_f1", "f_avg", "neutral_recall", "accuracy", "neutral_share", "support"],
     )
 
 
@@ -103,9 +103,12 @@ def _score(estimator: Any, X: Any, y: Any, neutral: Any) -> dict[str, float]:
     if not len(y):
         return {"support": 0}
     true, predicted = read_labels(y), np.asarray(estimator.predict(X))
-    has_stances = (true != neutral).any()
+    outcomes = read_outcomes(true, predicted, neutral)
+    confusion, has_stances = outcomes.confusion(), (true != neutral).any()
     return {
-        "f_avg": f_avg(true, predicted, neutral_label=neutral) if has_stances else np.nan,
+        "macro_f1": outcomes.macro_f1(confusion).item() if has_stances else np.nan,
+        "f_avg": outcomes.f_avg(confusion).item() if has_stances else np.nan,
+        "neutral_recall": outcomes.neutral_recall(confusion),
         "accuracy": (predicted == true).mean(),
         "neutral_share": (predicted == neutral).mean(),
         "support": len(true),

@@ -1,6 +1,7 @@
 """Test rows with another topic, and the label that follows from it."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from numpy.typing import NDArray
@@ -9,9 +10,9 @@ from sklearn.utils import _safe_indexing, check_random_state
 from skstance._input.labels import find_classes, read_labels
 from skstance._input.roles import NAME_THE_ROLES, find_roles, opposite_classes
 from skstance._input.rows import Rows, is_frame, read_columns, read_rows, replace_column
-from skstance._language.claims import is_claim
 from skstance._language.hard_sets import CLAIM_NEGATIONS, NEGATIONS, UNRELATED_TOPICS
 from skstance._language.mentions import MentionFinder
+from skstance._language.wording import Wording
 
 
 def target_negated(
@@ -54,8 +55,10 @@ def target_negated(
             f"Negating topics needs one class in favor and one against, and y has "
             f"{classes[:5].tolist()}. {NAME_THE_ROLES}"
         )
-    forms = {name: CLAIM_NEGATIONS if is_claim(name) else NEGATIONS for name in set(rows.topics)}
-    topics = [forms[name][rng.randint(len(forms[name]))].format(name) for name in rows.topics]
+    understand, topics = cache(Wording.read("auto", "{text}").understand), []
+    for name, is_claim in map(understand, rows.topics):
+        forms = CLAIM_NEGATIONS if is_claim else NEGATIONS
+        topics.append(forms[rng.randint(len(forms))].format(name))
     return _with_topics(X, topic, Rows(rows.texts, topics)), classes[opposite][codes]
 
 

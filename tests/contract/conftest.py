@@ -13,7 +13,7 @@ collect_ignore = ["simulated_device.py"]
 BASELINES = {
     name.removesuffix("Classifier").lower(): getattr(baselines, name) for name in baselines.__all__
 }
-VARIANTS = ["toad-distilled", "toad-words", "crab-frozen", "crab-whole"]
+VARIANTS = ["toad-distilled", "toad-words", "toad-head", "crab-frozen", "crab-whole", "crab-head"]
 # Those with a `fit` of their own.
 MAIN = ["toad", "crab", "zero-shot", "distilled", "ngram", "bicond", "transformer"]
 CLASSIFIERS = list(dict.fromkeys([*MAIN, *VARIANTS, *BASELINES]))
@@ -72,6 +72,9 @@ def factories(toad, crab, zero_shot, baseline, posts, tmp_path_factory):
             ngram(**params), student, label_roles=label_roles, random_state=random_state
         )
 
+    # An entailment model, so that they start from a stance head.
+    judging = {name: getattr(zero_shot(), name) for name in ("encoder", "text_encoder")}
+
     return TRANSFORMERS | {
         **{name: partial(baseline, kind) for name, kind in BASELINES.items()},
         "ngram": ngram,
@@ -80,7 +83,9 @@ def factories(toad, crab, zero_shot, baseline, posts, tmp_path_factory):
         "toad": toad,
         "toad-distilled": lambda **params: toad(embeddings=DistilledEmbeddings(), **params),
         "toad-words": lambda **params: toad(embeddings=WordVectors(str(vectors)), **params),
+        "toad-head": lambda **params: toad(**judging | params),
         "crab": crab,
+        "crab-head": lambda **params: crab(**judging | params),
         "crab-frozen": lambda **params: crab(trainable_layers=0, **params),
         "crab-whole": lambda **params: crab(trainable_layers="all", text_encoder=None, **params),
     }

@@ -37,8 +37,13 @@ import sys, joblib, numpy
 from skstance._crab.module import GAINS
 from skstance._language.mentions import MENTION_RULE
 from skstance._toad import classifier, module
-from skstance._zero_shot.module import RULE
-for rule in (GAINS, RULE, MENTION_RULE.claims, MENTION_RULE.cleaner, MENTION_RULE):
+from skstance._base.context import CONTEXT_RULE
+from skstance._language.questions import QUESTION_RULE
+from skstance._stance_head import fitting
+from skstance._zero_shot.module import GAINS as MORE_GAINS
+vars(fitting).clear()
+others = GAINS, MORE_GAINS, CONTEXT_RULE, QUESTION_RULE
+for rule in (*others, MENTION_RULE.claims, MENTION_RULE.cleaner, MENTION_RULE):
     vars(rule).clear()
 del classifier.SHORTCUT_GAIN, module.SHORTCUT_GAIN
 for path in sys.argv[1:]:
@@ -169,8 +174,9 @@ def test_a_model_of_this_format_is_committed(name, estimator, rows, request):
         # Temporary folders' names stay out of the committed files.
         inner = ["embeddings", "embeddings_", "student", "student_"]
         for part in (estimator, *map(vars(estimator).get, inner)):
-            for key in {"encoder", "text_encoder", "path"} & set(dir(part)):
-                setattr(part, key, getattr(part, key) and "tiny")
+            for key in {"encoder", "encoder_", "text_encoder", "path"} & set(dir(part)):
+                if isinstance(getattr(part, key), str):
+                    setattr(part, key, "tiny")
         path.parent.mkdir(parents=True, exist_ok=True)
         joblib.dump((estimator, X, y, answer(estimator, X, y)), path, compress="xz")
     assert path.exists(), "Run pytest --store-models, and commit the new files."

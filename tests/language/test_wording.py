@@ -19,6 +19,9 @@ WORDING = Wording.read(("name: {topic}.", "claim: {topic}."), "{text}")
         "We spend too much on roads",
         "Inequality leads to crime",
         "Tax cuts create jobs",
+        "Trump rigged the election",
+        "People who are rich should pay more",
+        "Man hospitalized after winning eggnog contest in Utah",
     ],
 )
 def test_claims(topic):
@@ -31,6 +34,8 @@ def test_claims(topic):
         "Theresa May",
         "Will Smith",
         "free will",
+        "arms control treaty",
+        "a ban on cars in the centre of the city",
         "tax cuts",
         "tax cuts for the rich",
         "the right to work laws",
@@ -52,6 +57,15 @@ def test_a_full_stop_marks_a_claim_and_is_not_doubled():
         "claim: Cats rule the internet.",
         "name: aid from the U.S.",
     ]
+
+
+def test_the_user_can_state_the_form():
+    topics = ["free will", "Zoos are cruel"]
+    for form, expected in [("claim", [True, True]), ({"ZOOS are cruel": "phrase"}, [False, False])]:
+        wording = Wording.read("auto", "{text}", form)
+        assert [wording.understand(topic)[1] for topic in topics] == expected
+    with pytest.raises(ValueError, match="topic_form must give"):
+        Wording.read("auto", "{text}", {"zoos": "noun"})
 
 
 def test_braces_stay_text():

@@ -58,3 +58,10 @@ def test_a_model_does_not_differ_from_itself():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         compare_models(*arguments)
+
+
+def test_macro_f1_can_be_compared():
+    y = ["FAVOR", "AGAINST", "NONE"] * 30
+    result = compare_models(y, y, ["FAVOR", "AGAINST", "FAVOR"] * 30, metric="macro_f1")
+    assert (result.macro_f1_a, result.macro_f1_b) == pytest.approx((1, 5 / 9))
+    assert result.low < 4 / 9 < result.high

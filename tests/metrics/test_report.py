@@ -43,3 +43,13 @@ def test_two_classes():
 def test_topics_must_match_the_labels():
     with pytest.raises(ValueError, match="299 topics for 300 labels"):
         stance_report(TRUE, PREDICTED, TOPICS[1:])
+
+
+def test_macro_f1_leads_with_the_recall_of_none_beside_it():
+    true = ["FAVOR", "AGAINST", "NONE", "NONE", "FAVOR", "AGAINST"]
+    guessed = ["FAVOR", "NONE", "NONE", "FAVOR", "FAVOR", "AGAINST"]
+    report = stance_report(true, guessed, list("aaaabb"))
+    assert report.columns[0] == "macro_f1"
+    # No row on the second topic is neutral, and that costs it nothing.
+    assert report["macro_f1"].tolist() == pytest.approx([7 / 18, 1, (0.8 + 2 / 3 + 0.5) / 3])
+    assert report["neutral_recall"].tolist() == pytest.approx([0.5, float("nan"), 0.5], nan_ok=True)

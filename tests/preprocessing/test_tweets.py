@@ -90,3 +90,21 @@ def test_columns_in_another_order_are_not_mislabelled():
 def test_plain_texts_feed_a_vectorizer():
     pipeline = make_pipeline(TweetPreprocessor(), CountVectorizer()).fit(np.array(["#GoTrams"]))
     assert set(pipeline[-1].vocabulary_) == {"go", "trams"}
+
+
+@pytest.mark.parametrize(
+    ("text", "own"),
+    [
+        ("> Trams rock\n>\n> truly\n\nNo they don't", "No they don't"),
+        ("Well.\r\n&amp;gt; Trams rock\r\nNo", "Well. No"),
+        (">> first\n> second\nthird", "third"),
+        ("> all of it quoted", "> all of it quoted"),
+        (">50% agree\nand so do I", ">50% agree and so do I"),
+        ("trams > cars\nalways", "trams > cars always"),
+        (">_<\nugh", ">_< ugh"),
+    ],
+)
+def test_quoted_lines_are_dropped(text, own):
+    assert TweetPreprocessor().transform([text]).tolist() == [own]
+    kept = TweetPreprocessor(remove_quotes=False, unescape_html=False).transform([text])
+    assert kept.tolist() == [" ".join(text.split())]

@@ -1,17 +1,7 @@
-from functools import partial
-
 import numpy as np
 import pytest
 
 from skstance import ZeroShotClassifier
-from skstance._input.roles import find_roles
-from skstance._zero_shot.classes import blend_roles, weigh_verdicts
-
-
-def match_roles(known, logits, targets):
-    evidence = partial(weigh_verdicts, logits, targets)
-    roles = find_roles(known, evidence=evidence)
-    return roles, blend_roles(roles, evidence)
 
 
 def test_without_labels_no_row_is_encoded_in_fit(zero_shot, posts, encoded):
@@ -67,16 +57,6 @@ def test_a_class_that_the_sample_lacks(zero_shot, posts, y, labels, expected):
     assert zero_shot(labels=labels).fit(posts[0][: len(y)], y).classes_.tolist() == expected
 
 
-def test_roles_are_matched_only_where_the_evidence_is_clear():
-    targets = np.eye(3)[[0, 1, 2] * 5]
-    logits = targets[:, [2, 0, 1]]
-    assert match_roles([None] * 3, logits, targets)[0] == ["against", "neutral", "favor"]
-    roles, matrix = match_roles([None] * 3, 0.01 * logits, targets)
-    assert roles == [None] * 3
-    assert 1 / 3 < matrix[0, 2] < 0.5
-    assert match_roles(["favor", None, None], logits, targets)[0][0] == "favor"
-
-
 @pytest.mark.parametrize(
     ("params", "message"),
     [
@@ -88,7 +68,7 @@ def test_roles_are_matched_only_where_the_evidence_is_clear():
             {"labels": {"favor": 1, "against": 0}, "label_roles": ["favor"]},
             "label_roles describes y",
         ),
-        ({"against_template": "auto"}, "Set both or neither"),
+        ({"against_template": "no"}, "template must be"),
     ],
 )
 def test_bad_parameters_are_named(zero_shot, posts, params, message):

@@ -1,0 +1,74 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from skstance._language.corpus import load_corpus
+from skstance._stance_head import fitting
+from skstance._stance_head.head import HeadShape, StanceHead
+from skstance.datasets import load_sample
+
+
+def match_roles(names, logits, targets):
+    head = StanceHead(HeadShape(1, len(names)))
+    roles = [name.lower() if name == "FAVOR" else None for name in names]
+    roles = head.assign_classes(np.array(names), roles, torch.tensor(logits), targets)
+    return roles, head.role_of_class.numpy()
+
+
+def test_roles_are_matched_only_where_the_evidence_is_clear():
+    targets = np.eye(3)[[0, 1, 2] * 5]
+    logits = 2 * targets[:, [2, 0, 1]]
+    assert match_roles(list("abc"), logits, targets)[0] == ["against", "neutral", "favor"]
+    roles, matrix = match_roles(list("abc"), 0.05 * logits, targets)
+    assert roles == [None] * 3
+    assert matrix[0].argmax() == 2
+    assert matrix[0, 2] < 0.5
+    assert match_roles(["FAVOR", "b", "c"], logits, targets)[0][0] == "favor"
+
+
+def test_classes_that_have_nothing_to_do_with_the_verdicts_get_no_role():
+    rng = np.random.default_rng(0)
+    targets, logits = np.eye(2)[rng.integers(2, size=400)], 3 * rng.normal(size=(400, 3))
+    roles, matrix = match_roles(["long", "short"], logits, targets)
+    assert roles == [None, None]
+    assert matrix.max() < 0.01
+
+
+def test_a_head_is_fitted_once_for_each_wording(zero_shot, posts, encoded, tmp_path, monkeypatch):
+    calls, fit = [], fitting.fit_head
+    monkeypatch.setattr(fitting, "fit_head", lambda *given: calls.append(1) or fit(*given))
+    for template in ("so {topic}", "so {topic}", "oh {topic}"):
+        zero_shot(template=template, memory=tmp_path).fit(posts[0])
+    fitting.cache.clear_rows()
+    zero_shot(template="so {topic}", memory=tmp_path).fit(posts[0])
+    assert len(calls) == 2
+
+
+@pytest.mark.parametrize("name", ["toad", "crab"])
+def test_an_untrained_network_answers_as_the_head_does(request, zero_shot, posts, name):
+    X, y = posts[0][::7], posts[1][::7]
+    shared = {key: getattr(zero_shot(), key) for key in ("encoder", "text_encoder", "template")}
+    expected = zero_shot(against_template="auto").fit(X).predict_proba(X)
+    options = {"prefit_head": False} if name == "crab" else {}
+    model = request.getfixturevalue(name)(learning_rate=1e-9, **shared, **options).fit(X, y)
+    assert np.ptp(expected, axis=0).min() > 0.1
+    np.testing.assert_allclose(model.predict_proba(X), expected, atol=0.06)
+    model.set_params(stance_head=False).fit(X, y)
+    assert np.abs(model.predict_proba(X) - expected).max() > 0.1
+
+
+def test_the_corpus_keeps_clear_of_all_that_is_tested_on():
+    corpus = load_corpus(is_english=False)
+    subjects = (
+        r"covid|pandemic|vaccin|lockdown|climate change|abortion|feminis|atheis|trump\b|clinton"
+    )
+    assert not [one for one in corpus["text"] + corpus["topic"] if re.search(subjects, one, re.I)]
+    held_out = Path(__file__).parents[2].glob("examples/benchmarks/neutral_posts*.csv")
+    tested = pd.concat([*map(pd.read_csv, held_out), load_sample().frame])
+    assert len(tested) > 450
+    assert not set(tested["text"]) & set(corpus["text"])
+    assert set(corpus["stance"]) == {"FAVOR", "AGAINST", "NONE"}
