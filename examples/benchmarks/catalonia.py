@@ -1,23 +1,15 @@
-"""F_avg on Spanish tweets about Catalan independence, with multilingual encoders."""
+"""Spanish tweets about Catalan independence, with labels."""
 
 from functools import partial
 from pathlib import Path
 
-from common import DATA, Results, parse_arguments
+from common import DATA, Results, parse_arguments, score_labels
 
 from skstance import ZeroShotClassifier
 from skstance.baselines import NGramClassifier
 from skstance.datasets import read_stance
-from skstance.metrics import f_avg
 
-SIZES = {"zero-shot": [0, 256], "n-grams": [256, "all"]}
-SPANISH = {
-    "encoder": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
-    "text_encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "template": "El autor está a favor de {topic}.",
-    "against_template": "El autor está en contra de {topic}.",
-    "text_template": 'El autor escribe: "{text}"',
-}
+SIZES = {"zero-shot": [256], "n-grams": [256, "all"]}
 
 
 def score(name: str, seed: int, size: int | str, cache: Path) -> dict[str, float]:
@@ -30,13 +22,8 @@ def score(name: str, seed: int, size: int | str, cache: Path) -> dict[str, float
         for split in ("train", "test")
     )
     rows = X.index if size == "all" else X.sample(size, random_state=seed).index
-    model = NGramClassifier() if name == "n-grams" else ZeroShotClassifier(memory=cache, **SPANISH)
-    if len(rows):
-        model.fit(X.loc[rows], y[rows])
-    else:
-        model.set_params(labels={"favor": "FAVOR", "against": "AGAINST", "neutral": "NEUTRAL"})
-        model.fit(X)
-    return {"f_avg": f_avg(y_test, model.predict(X_test))}
+    model = NGramClassifier() if name == "n-grams" else ZeroShotClassifier(memory=cache)
+    return score_labels(y_test, model.fit(X.loc[rows], y[rows]).predict(X_test))
 
 
 def main() -> None:
@@ -44,10 +31,10 @@ def main() -> None:
     results = Results(arguments.output / "catalonia.jsonl")
     for name in arguments.models:
         for size in SIZES[name]:
-            for seed in arguments.seeds[: 1 if size in (0, "all") else None]:
+            for seed in arguments.seeds[: 1 if size == "all" else None]:
                 measure = partial(score, name, seed, size, arguments.output)
                 results.run(measure, model=name, seed=seed, labels=str(size))
-    print(results.table("f_avg", "labels", mean=False))
+    results.print_scores("labels", mean=False)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from sklearn.metrics import f1_score
 
 from skstance import LeaveOneTopicOut, TOADClassifier
 from skstance.datasets import fetch_semeval2016
-from skstance.metrics import f_avg
+from skstance.metrics import stance_report
 
 DATA = Path(os.environ["SKSTANCE_DATA"])
 SEEDS = (0, 1, 2)
@@ -26,6 +26,7 @@ LIGHT_TUNING = {
     "learning_rate": 3e-4,
     "batch_size": 32,
 }
+SCORES = ["macro_f1", "f_avg", "neutral_recall"]
 ALL_ROWS = "train on all rows, not on a sample"
 ADVERSARIES = {"default": "confusion", "no-adversary": None}
 
@@ -74,6 +75,11 @@ class Results:
             scores["Mean"] = scores.mean(axis=1)
         return _over_seeds(scores)
 
+    def print_scores(self, column: str, mean: bool = True) -> None:
+        for score in SCORES:
+            if pd.DataFrame(self.used)[score].notna().any():
+                print(score, self.table(score, column, mean), sep="\n")
+
     def wide_table(self, columns: list[str]) -> str:
         """The same for results that each hold all the scores of a model and seed."""
         return _over_seeds(pd.DataFrame(self.used).set_index(["model", "seed"])[columns])
@@ -87,6 +93,17 @@ def _mean_and_spread(scores: pd.Series) -> str:
     if (scores := scores.dropna()).empty:
         return ""
     return f"{scores.mean():.1f}" + (f" ± {scores.std():.1f}" if len(scores) > 1 else "")
+
+
+def score_labels(y: Any, predicted: Any) -> dict[str, float]:
+    return stance_report(y, predicted, n_resamples=1).iloc[0][SCORES].to_dict()
+
+
+def calibration_error(probabilities: np.ndarray, is_right: np.ndarray) -> float:
+    """Return the expected calibration error over ten bins of equal width."""
+    confidence = probabilities.max(1)
+    gaps = np.bincount(np.minimum(10 * confidence, 9).astype(int), confidence - is_right)
+    return np.abs(gaps).sum() / len(confidence)
 
 
 def peak_megabytes() -> float:
@@ -109,10 +126,5 @@ def score_toad(
     name: str, seed: int, cache: Path, train: pd.DataFrame, test: pd.DataFrame
 ) -> dict[str, float]:
     model = TOADClassifier(adversary=ADVERSARIES[name], random_state=seed, memory=cache)
-    predicted = model.fit(train[["text", "topic"]], train["stance"]).predict(
-        test[["text", "topic"]]
-    )
-    return {
-        "macro_f1": f1_score(test["stance"], predicted, average="macro"),
-        "f_avg": f_avg(test["stance"], predicted),
-    }
+    model.fit(train[["text", "topic"]], train["stance"])
+    return score_labels(test["stance"], model.predict(test[["text", "topic"]]))

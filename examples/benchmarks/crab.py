@@ -3,8 +3,7 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-from common import Results, parse_arguments
+from common import SCORES, Results, calibration_error, parse_arguments, score_labels
 
 from skstance import CRABClassifier
 from skstance.datasets import fetch_semeval2016
@@ -29,13 +28,6 @@ MODELS = {
 }
 
 
-def calibration_error(probabilities: np.ndarray, is_right: np.ndarray) -> float:
-    """Return the expected calibration error over ten bins of equal width."""
-    confidence = probabilities.max(1)
-    gaps = np.bincount(np.minimum(10 * confidence, 9).astype(int), confidence - is_right)
-    return np.abs(gaps).sum() / len(confidence)
-
-
 def score_model(model: Any) -> dict[str, float]:
     X_train, y_train = fetch_semeval2016(subset="train", return_X_y=True)
     X, y = fetch_semeval2016(subset="test", return_X_y=True)
@@ -46,6 +38,8 @@ def score_model(model: Any) -> dict[str, float]:
     probabilities = model.predict_proba(X)
     predicted = model.classes_[probabilities.argmax(1)]
     scores["Calibration error"] = calibration_error(probabilities, predicted == y.to_numpy())
+    scores |= score_labels(y, predicted)
+    scores |= {f"{name}, macro-F1": one for name, one in report["macro_f1"].items()}
     return scores | stance_report(y, predicted, X)["f_avg"].to_dict()
 
 
@@ -56,7 +50,9 @@ def main() -> None:
         for seed in arguments.seeds:
             model = MODELS[name](random_state=seed, memory=arguments.output)
             results.run(partial(score_model, model), model=name, seed=seed)
-    print(results.wide_table([*SETS, "Calibration error"]))
+    print("Test", results.wide_table([*SCORES, "Calibration error"]), sep="\n")
+    print(results.wide_table([f"{name}, macro-F1" for name in SETS if name != "Target Replaced"]))
+    print("F_avg, as in the paper", results.wide_table(SETS), sep="\n")
 
 
 if __name__ == "__main__":

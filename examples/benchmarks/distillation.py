@@ -6,11 +6,10 @@ from pathlib import Path
 
 import joblib
 import pandas as pd
-from common import Results, leave_each_topic_out, parse_arguments
+from common import Results, leave_each_topic_out, parse_arguments, score_labels
 
 from skstance import DistilledClassifier, ZeroShotClassifier
 from skstance.datasets import fetch_semeval2016_unlabeled
-from skstance.metrics import f_avg
 from skstance.presets import minilm_student, toad_small
 
 STUDENTS = {"small": toad_small, "MiniLM": minilm_student}
@@ -21,12 +20,11 @@ def score_fold(
 ) -> dict[str, float]:
     teacher = ZeroShotClassifier(memory=cache)
     if name == "teacher":
-        return {"f_avg": f_avg(test["stance"], teacher.fit(train, train["stance"]).predict(test))}
+        return score_labels(test["stance"], teacher.fit(train, train["stance"]).predict(test))
     model = DistilledClassifier(teacher, STUDENTS[name](memory=cache), random_state=seed)
     model.fit(train, train["stance"], X_unlabeled=fetch_semeval2016_unlabeled(topic=topic))
     joblib.dump(model, file := BytesIO())
-    return {
-        "f_avg": f_avg(test["stance"], model.predict(test)),
+    return score_labels(test["stance"], model.predict(test)) | {
         "agreement": model.agreement_,
         "megabytes": file.tell() / 1e6,
     }
@@ -42,7 +40,7 @@ def main() -> None:
                 if topic != "Atheism":
                     measure = partial(score_fold, name, seed, arguments.output, topic, train, test)
                     results.run(measure, model=name, seed=seed, topic=topic)
-    print(results.table("f_avg", "topic"))
+    results.print_scores("topic")
     print(pd.DataFrame(results.used).groupby("model").mean(numeric_only=True).to_markdown())
 
 

@@ -1,15 +1,14 @@
-"""F_avg on a topic's test tweets, from 0 to 256 of its training labels, drawn at random."""
+"""Scores on a topic's test tweets, from 0 to 256 of its training labels, drawn at random."""
 
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from common import SMALL_ENCODER, Results, parse_arguments
+from common import SMALL_ENCODER, Results, parse_arguments, score_labels
 
 from skstance import CRABClassifier, TOADClassifier, TweetPreprocessor, ZeroShotClassifier
 from skstance.datasets import fetch_semeval2016
-from skstance.metrics import f_avg
 
 TOPICS = ["Atheism", "Hillary Clinton", "Legalization of Abortion"]
 SIZES = [0, 16, 64, 256]
@@ -59,7 +58,7 @@ def score(name: str, seed: int, topic: str, size: int, cache: Path) -> dict[str,
         rows = pd.concat([train[~is_own], rows])
     model = make_model(name, seed, cache)
     model.fit(rows, rows["stance"]) if len(rows) else model.fit(train[is_own])
-    return {"f_avg": f_avg(test["stance"], model.predict(test))}
+    return score_labels(test["stance"], model.predict(test))
 
 
 def main() -> None:
@@ -72,7 +71,7 @@ def main() -> None:
                 for size in SIZES if can_start_with_none else SIZES[1:]:
                     measure = partial(score, name, seed, topic, size, arguments.output)
                     results.run(measure, model=name, seed=seed, topic=topic, labels=size)
-    print(results.table("f_avg", "labels", mean=False))
+    results.print_scores("labels", mean=False)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""F_avg on each politician's test tweets in P-Stance, training on the other two politicians."""
+"""Each politician's test tweets in P-Stance, training on the other two politicians."""
 
 from functools import partial
 
@@ -19,7 +19,7 @@ def main() -> None:
                 others = train[train["topic"] != topic]
                 measure = partial(score_toad, name, seed, arguments.output, others, held_out)
                 results.run(measure, model=name, seed=seed, topic=topic, training_rows=len(others))
-    print(results.table("f_avg", "topic"))
+    results.print_scores("topic")
 
 
 if __name__ == "__main__":

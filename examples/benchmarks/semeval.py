@@ -1,17 +1,16 @@
-"""F_avg on SemEval-2016's 4,870 tweets, training on five topics and testing on the sixth."""
+"""SemEval-2016's 4,870 tweets, training on five topics and testing on the sixth."""
 
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import Results, leave_each_topic_out, parse_arguments
+from common import Results, leave_each_topic_out, parse_arguments, score_labels
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
 from skstance import TOADClassifier, ZeroShotClassifier
 from skstance.datasets import fetch_semeval2016_unlabeled
-from skstance.metrics import f_avg
 from skstance.presets import toad_paper, toad_small
 
 MODELS = ["default", "no-adversary", "unlabeled", "large", "small", "paper", "coin"]
@@ -47,7 +46,7 @@ def score_fold(
             )
         model = make_model(name, topic, seed, cache)
         predicted = model.fit(X_train, y, **options).predict(X_test)
-    return {"f_avg": f_avg(test["stance"], predicted)}
+    return score_labels(test["stance"], predicted)
 
 
 def main() -> None:
@@ -59,7 +58,7 @@ def main() -> None:
             for topic, *fold in leave_each_topic_out():
                 measure = partial(score_fold, name, topic, seed, arguments.output, *fold)
                 results.run(measure, model=name, seed=seed, topic=topic)
-    print(results.table("f_avg", "topic"))
+    results.print_scores("topic")
 
 
 if __name__ == "__main__":

@@ -40,8 +40,10 @@ def make_model(name: str, topic: str, seed: int, arguments: argparse.Namespace) 
             **options | (paper if arguments.full else LIGHT_TUNING)
         )
     if not arguments.full:
-        # The shortcut is no part of the paper's network, and would hide what the others do.
-        toad = partial(TOADClassifier, shortcut=False, **ABLATIONS.get(name, {}))
+        # The shortcut and the head are no part of the paper's network, and would hide what it does.
+        # The paper's score rewards taking a side.
+        bare = {"shortcut": False, "stance_head": False, "neutral_weight": 0.5}
+        toad = partial(TOADClassifier, **bare, **ABLATIONS.get(name, {}))
         return RECURRENT.get(name, toad)(**options)
     toad = toad_paper(os.environ["GLOVE"], settings=topic, **options, **ABLATIONS.get(name, {}))
     if name in ABLATIONS:

@@ -17,8 +17,7 @@ def main() -> None:
         for seed in arguments.seeds:
             measure = partial(score_toad, name, seed, arguments.output, train, test)
             results.run(measure, model=name, seed=seed, training_rows=len(train))
-    for metric in ("macro_f1", "f_avg"):
-        print(metric, results.table(metric, "training_rows"), sep="\n")
+    results.print_scores("training_rows")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from skstance._base.neural import FineTuningClassifier
 from skstance._crab.module import CRAB, GAINS, CRABConfig
 from skstance._crab.negation import add_reworded_rows
 from skstance._crab.starting_weights import start_combined_branch, start_topic_branch
+from skstance._crab.trust import keeping_a_share
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.layers import divide_encoder
 from skstance._encoder.readers import Readers, View, ViewedRows
@@ -21,7 +22,6 @@ from skstance._input.roles import opposite_classes, warn_of_roles
 from skstance._input.topics import common_topics
 from skstance._stance_head.fitting import load_head, measure_similarity
 from skstance._stance_head.head import StanceHead
-from skstance._stance_head.trust import keeping_a_share
 from skstance._training.batches import run_module
 from skstance._training.calibration import fit_temperature
 from skstance._training.examples import Examples
@@ -35,8 +35,6 @@ from skstance._utils.parameters import (
     parameters,
 )
 
-# With so many labels, half of what they teach is kept. Chosen on the dev sets.
-_LABELS_FOR_HALF = 200
 _ROWS_FOR_ROLES = 300
 
 
@@ -114,7 +112,7 @@ class CRABClassifier(FineTuningClassifier):
     validation_fraction : float or None, default=0.1
         The share of rows held out to calibrate the probabilities, and for ``monitor``. Equal
         texts stay together. Where this is under 30 rows, none are held out and neither is done.
-    monitor : {"loss", "f_avg"} or None, default=None
+    monitor : {"loss", "macro_f1", "f_avg"} or None, default=None
         The validation score that picks the epoch to keep. None keeps the last.
     patience : int or None, default=None
         With ``monitor``, stop after so many epochs without a better score.
@@ -208,7 +206,7 @@ class CRABClassifier(FineTuningClassifier):
             if module.top and top:
                 module.top.load_pretrained(top)
             with (
-                keeping_a_share(head, module.start_at_head(), examples, _LABELS_FOR_HALF),
+                keeping_a_share(head, module.start_at_head(), examples),
                 start_training(module.top, runtime, inputs.views.values()),
             ):
                 start_topic_branch(module, inputs, examples)

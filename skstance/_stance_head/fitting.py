@@ -47,7 +47,7 @@ _PENALTY = 2.0
 # So many rows are worded as the wrong kind of topic, so that the claim rule's guess matters less.
 _MISWORDED_SHARE = 0.2
 # What train_heads.py finds for the shipped heads, roughly.
-_USUAL_ADJUSTMENT = Adjustment(1.0, 0.0, -0.3, (-0.9, 2.0, 0.8))
+_USUAL_ADJUSTMENT = Adjustment(0.8, 0.0, -0.25, (-1.2, 1.7, 1.0))
 
 
 def load_head(

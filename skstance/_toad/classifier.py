@@ -12,7 +12,6 @@ from skstance._encoder.runtime import Runtime
 from skstance._input.roles import stance_classes, warn_of_roles
 from skstance._input.rows import Rows, group_strings
 from skstance._stance_head.fitting import load_head
-from skstance._stance_head.trust import keeping_a_share
 from skstance._toad.callbacks import AdversarialSchedule, DiscriminatorF1
 from skstance._toad.module import SHORTCUT_GAIN, TOAD, TOADConfig
 from skstance._toad.prior import Prior
@@ -31,9 +30,6 @@ from skstance._utils.parameters import (
     parameters,
 )
 from skstance.embeddings._base import EmbeddedRows, StaticEmbeddings
-
-# With so many labels, half of what they teach is kept. Chosen on the dev sets.
-_LABELS_FOR_HALF = 200
 
 
 @parameters
@@ -61,7 +57,7 @@ class TOADClassifier(EmbeddingClassifier):
         the language, which is no entailment model.
     stance_head : bool, default=True
         Whether to start from the stance head, where the embeddings are an entailment model's
-        contextual states. The fewer the labels, the less of what they teach is kept.
+        contextual states.
     text_encoder : "auto", str, path or None, default="auto"
         The sentence encoder that tells the stance head whether a text is about its topic.
     revision, text_revision : str, default=None
@@ -136,7 +132,7 @@ class TOADClassifier(EmbeddingClassifier):
     validation_fraction : float or None, default=0.1
         The share of rows held out for early stopping. Equal texts stay together. Where this is
         under 30 rows, none are held out and the last epoch is kept.
-    monitor : {"loss", "f_avg"} or None, default="loss"
+    monitor : {"loss", "macro_f1", "f_avg"} or None, default="loss"
         The validation score that picks the epoch to keep. None keeps the last.
     patience : int or None, default=2
         Stop after so many epochs without a better score. None runs every epoch.
@@ -295,19 +291,17 @@ class TOADClassifier(EmbeddingClassifier):
 
         with seeded(examples.seed, runtime.device):
             self.module_ = TOAD(config)
-            head, outputs = self._prior.head if self._prior else None, self.module_.output_weights
-            for weight in outputs if head else ():
+            for weight in self.module_.output_weights if self._prior else ():
                 weight.data.zero_()
-            with keeping_a_share(head, outputs, examples, _LABELS_FOR_HALF):
-                self._run_epochs(
-                    self.module_,
-                    Task(examples, inputs, losses),
-                    [guesses, schedule] if config.adversary else [schedule],
-                    self._count_skipped_epochs(max_epochs) if config.adversary else 0,
-                    max_epochs=max_epochs,
-                    learning_rate=self.learning_rate,
-                    runtime=runtime,
-                )
+            self._run_epochs(
+                self.module_,
+                Task(examples, inputs, losses),
+                [guesses, schedule] if config.adversary else [schedule],
+                self._count_skipped_epochs(max_epochs) if config.adversary else 0,
+                max_epochs=max_epochs,
+                learning_rate=self.learning_rate,
+                runtime=runtime,
+            )
         self._weigh_neutral()
 
     def _configure(self, input_size: int) -> TOADConfig:

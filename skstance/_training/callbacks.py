@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 from torch import Tensor
@@ -41,10 +40,10 @@ class EpochPairs(Callback):
 
 
 @dataclass
-class ValidationFAvg(EpochPairs):
-    """Record F_avg on the validation rows as `valid_f_avg`."""
+class ValidationScores(EpochPairs):
+    """Record `valid_macro_f1` and, if the neutral class is known, `valid_f_avg`."""
 
-    is_stance: NDArray[np.bool_]
+    roles: Roles
 
     def on_batch_end(
         self, net: NeuralNet, batch: Any, training: bool, y_pred: Any, **kwargs: Any
@@ -54,8 +53,11 @@ class ValidationFAvg(EpochPairs):
 
     def on_epoch_end(self, net: NeuralNet, **kwargs: Any) -> None:
         true, guessed = np.array([self.true_, self.guessed_])
-        outcomes = Outcomes(np.arange(len(self.is_stance)), self.is_stance, true, guessed)
-        net.history.record("valid_f_avg", float(outcomes.f_avg(outcomes.confusion())))
+        is_stance, classes = stance_classes(self.roles), np.arange(len(self.roles))
+        outcomes = Outcomes(classes, classes < 0 if is_stance is None else is_stance, true, guessed)
+        net.history.record("valid_macro_f1", float(outcomes.macro_f1(outcomes.confusion())))
+        if is_stance is not None:
+            net.history.record("valid_f_avg", float(outcomes.f_avg(outcomes.confusion())))
 
 
 class KeepBestEpoch(EarlyStopping):
@@ -80,9 +82,8 @@ class KeepBestEpoch(EarlyStopping):
 def validation_callbacks(
     roles: Roles, monitor: str | None, patience: int | None, warmup_epochs: int = 0
 ) -> list[Callback]:
-    is_stance = stance_classes(roles)
-    callbacks = [] if is_stance is None else [ValidationFAvg(is_stance)]
-    if monitor == "f_avg" and is_stance is None:
+    callbacks = [ValidationScores(roles)]
+    if monitor == "f_avg" and stance_classes(roles) is None:
         warn_of_roles(
             "monitor='f_avg' needs to know the neutral class, so the validation loss picks the "
             "epoch instead."

@@ -24,8 +24,8 @@ class Gains:
     word_gain: float
 
 
-# Chosen for 16 to 256 labels, on SemEval's training split and the even rows of the dev sets.
-GAINS = Gains(plain_gain=0.15, pair_gain=0.5, similarity_gain=0.3, word_gain=1.1)
+# Chosen for 16 to 128 labels, on SemEval's training split and the even rows of the dev sets.
+GAINS = Gains(plain_gain=0.15, pair_gain=1.0, similarity_gain=0.3, word_gain=1.1)
 
 
 @dataclass(frozen=True)

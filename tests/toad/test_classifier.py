@@ -6,7 +6,7 @@ import pytest
 import torch
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
+from sklearn.metrics import f1_score, log_loss
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_validate
 from sklearn.pipeline import Pipeline
 from skorch.callbacks import EarlyStopping, EpochScoring, LRScheduler
@@ -203,3 +203,11 @@ def test_neutral_weight_is_off_where_the_neutral_class_is_unclear(toad, posts):
     with pytest.warns(UserWarning, match="neutral_weight is not applied"):
         model = toad(neutral_weight=0.25).fit(X, y)
     np.testing.assert_array_equal(model.predict_proba(X), toad().fit(X, y).predict_proba(X))
+
+
+def test_macro_f1_picks_the_epoch_without_roles(toad, posts):
+    X, y = posts[0], np.unique(posts[1], return_inverse=True)[1]
+    model = toad(monitor="macro_f1", max_epochs=6).fit(X[:80], y[:80], X_val=X[80:], y_val=y[80:])
+    scores = model.history_[:, "valid_macro_f1"]
+    assert model.best_epoch_ == np.argmax(scores) + 1
+    assert max(scores) == pytest.approx(f1_score(y[80:], model.predict(X[80:]), average="macro"))

@@ -9,10 +9,13 @@ from torch import Tensor
 from skstance._stance_head.head import StanceHead
 from skstance._training.examples import Examples
 
+# With so many labels, half of what they teach is kept. Chosen on the dev sets.
+_LABELS_FOR_HALF = 200
+
 
 @contextmanager
 def keeping_a_share(
-    head: StanceHead | None, weights: Iterable[Tensor], examples: Examples, labels_for_half: int
+    head: StanceHead | None, weights: Iterable[Tensor], examples: Examples
 ) -> Iterator[None]:
     """Keep only part of what the weights learn meanwhile, and more of it from more labels.
 
@@ -27,4 +30,4 @@ def keeping_a_share(
     yield
     n_labels = len(np.unique(examples.origins[examples.labeled_training_rows()]))
     for weight, start in starts:
-        weight.data = start.lerp(weight.data, n_labels / (n_labels + labels_for_half))
+        weight.data = start.lerp(weight.data, n_labels / (n_labels + _LABELS_FOR_HALF))
