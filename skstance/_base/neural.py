@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from skorch.history import History
 
 from skstance._base.classifier import ROWS_PER_CHUNK, Learner
 from skstance._base.context import CONTEXT_RULE, ContextRule
-from skstance._base.windows import FOCUS, WindowRule, join
+from skstance._base.windows import JOINING, WindowRule
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.loading import choose_encoder, load_encoder
 from skstance._encoder.reader import Reader
@@ -90,11 +91,13 @@ class ModuleClassifier(Learner):
         runtime = Runtime.resolve(self.device, self.precision, self.memory, self.verbose)
         self.language_ = read_language(self.language, (examples.rows or examples.given).texts)
         self.encoder_ = choose_encoder(self.encoder, self.language_)
-        self._windows = WindowRule(self._make_ruler(), int(self.max_windows), FOCUS)
+        self._windows = WindowRule(self._make_ruler(), int(self.max_windows), JOINING)
         if windows := self._windows.split(examples.rows):
             examples = examples.in_windows(*windows)
         with turn_on(runtime.device):
             self._train(examples, runtime)
+        if not self._has_head():
+            self._windows = replace(self._windows, joining=replace(JOINING, doubt=0.0))
         can_compose = self._has_head() and opposite_classes(self.label_roles_)
         self._context = CONTEXT_RULE if can_compose else None
 
@@ -115,8 +118,8 @@ class ModuleClassifier(Learner):
         ]
         parts = [self._run_once(chunk, ["logits", field]) for chunk in chunks]
         logits, values = map(np.concatenate, zip(*parts, strict=True))
-        shares = self._windows.weigh(logits, windows.origins, self.label_roles_)
-        return join(values, shares, windows.origins)
+        other = None if field == "logits" else values
+        return self._windows.joining.join(logits, windows.origins, self.label_roles_, other)
 
     def _run_once(self, rows: Rows, fields: list[str]) -> list[NDArray[np.float32]]:
         settings = self.device, self.precision, self.memory, self.verbose

@@ -16,20 +16,52 @@ from skstance._input.rows import Rows
 from skstance._utils.messages import warn_of_rows
 
 _SENTENCE_END = re.compile(r"""[.!?]["'\u201d\u2019)]*\s|[\n\u3002\uff01\uff1f]""")
-# How strongly the window with the clearest stance leads. Chosen on FNC's even rows.
-FOCUS = 1.0
+
+Values, Origins = NDArray[np.floating], NDArray[np.intp]
 
 
 class Windows(NamedTuple):
     rows: Rows
-    origins: NDArray[np.intp]  # the row that each is from, in order
+    origins: Origins  # the row that each is from, in order
+
+
+@dataclass(frozen=True)
+class Joining:
+    """Windows that speak of the topic count alike, and silent ones hardly at all."""
+
+    silence: float  # the log-odds of a stance below which a window's share falls
+    focus: float  # how fast it falls
+    # Added to neutral's logit as more windows count. A report strays into a side somewhere, where
+    # an opinion piece keeps to it.
+    doubt: float
+
+    def join(
+        self, logits: Values, origins: Origins, roles: Roles, field: Values | None
+    ) -> NDArray[np.float32]:
+        """Return each row's logits or, if it is given, another field of its windows' output."""
+        is_neutral = np.array([role == "neutral" for role in roles])
+        if is_neutral.any():
+            odds = logsumexp(logits[:, ~is_neutral], 1) - logsumexp(logits[:, is_neutral], 1)
+            clarity = self.focus * np.minimum(odds, self.silence)
+        else:
+            clarity = np.ptp(logits, axis=1)
+        firsts = np.flatnonzero(np.diff(origins, prepend=-1))
+        weights = np.exp(clarity - np.maximum.reduceat(clarity, firsts)[origins], dtype=float)
+        shares = weights / np.bincount(origins, weights)[origins]
+        if field is None:
+            field = logits + self.doubt * np.outer(1 - shares, is_neutral)
+        return np.add.reduceat((field.T * shares).T, firsts).astype(np.float32)
+
+
+# Chosen on FNC's even rows.
+JOINING = Joining(silence=-1.0, focus=2.0, doubt=1.2)
 
 
 @dataclass(frozen=True)
 class WindowRule:
     ruler: Ruler
     max_windows: int
-    focus: float
+    joining: Joining
 
     def split(self, rows: Rows) -> Windows | None:
         """Return the windows of all rows, or None if each row is read as it is."""
@@ -76,23 +108,3 @@ class WindowRule:
             parts.append(plain[starts[first] : starts[last]].strip())
             first = last
         return parts or [""], is_cut or first < len(spans)
-
-    def weigh(
-        self, logits: NDArray[np.float32], origins: NDArray[np.intp], roles: Roles
-    ) -> NDArray[np.float64]:
-        """Return each window's share in its row's answer. One stance outweighs much silence."""
-        logits, is_neutral = logits.astype(float), np.array([role == "neutral" for role in roles])
-        if is_neutral.any():
-            clarity = logsumexp(logits[:, ~is_neutral], 1) - logsumexp(logits[:, is_neutral], 1)
-        else:
-            clarity = np.ptp(logits, axis=1)
-        firsts = np.flatnonzero(np.diff(origins, prepend=-1))
-        weights = np.exp(self.focus * (clarity - np.maximum.reduceat(clarity, firsts)[origins]))
-        return weights / np.bincount(origins, weights)[origins]
-
-
-def join(
-    values: NDArray[np.float32], shares: NDArray[np.float64], origins: NDArray[np.intp]
-) -> NDArray[np.float32]:
-    firsts = np.flatnonzero(np.diff(origins, prepend=-1))
-    return np.add.reduceat((values.T * shares).T, firsts).astype(np.float32)

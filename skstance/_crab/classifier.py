@@ -176,7 +176,8 @@ class CRABClassifier(FineTuningClassifier):
         Bunch of arrays of shape (n_rows, n_classes)
             ``total``; ``direct``, of the text alone; ``indirect``, which is their difference; and
             ``topic``, the direct effect of the topic alone. The logits are ``(total -
-            direct_effect_weight * direct - topic_effect_weight * topic) / temperature_``.
+            direct_effect_weight * direct - topic_effect_weight * topic) / temperature_``, for
+            a text of one window and no context.
         """
         total, direct, topic = self._compute(X, "effects").astype(np.float64).swapaxes(0, 1)
         return Bunch(total=total, direct=direct, indirect=total - direct, topic=topic)

@@ -1,9 +1,10 @@
 """The posts that stance heads are fitted on. All are model-written and model-labelled.
 
 contrasts.csv has polished posts, each with its stance toward two topics. posts.csv has the kinds
-that those lack: headlines, scientific prose, rough tweets and other languages. replies.csv has
-replies that name no topic. The people are invented. To keep benchmarks unseen, no post is on
-pandemics, masks, vaccines, climate change, abortion, feminism, atheism or a real politician.
+that those lack: headlines, scientific prose, rough tweets and other languages. articles.csv has
+news and opinion of a window's length, and replies.csv replies that name no topic. The people are
+invented. To keep benchmarks unseen, no post is on pandemics, masks, vaccines, climate change,
+abortion, feminism, atheism or a real politician.
 """
 
 from importlib.resources import files
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 # The rough posts are few, and most like real ones.
-_WEIGHTS = {"contrasts": 1.0, "posts": 6.0, "mismatched": 3.0, "replies": 2.0}
+_WEIGHTS = {"contrasts": 1.0, "posts": 6.0, "articles": 12.0, "mismatched": 3.0, "replies": 2.0}
 _N_MISMATCHED, _N_REPLIES = 600, 300
 
 
@@ -21,14 +22,14 @@ def load_corpus(is_english: bool) -> pd.DataFrame:
     """Return `text`, `topic`, `stance`, `language` and `weight`, in a fixed random order."""
     contrasts, posts, replies = map(_read, ("contrasts", "posts", "replies"))
     posts = posts[posts["language"] == "en"] if is_english else posts
-    others = contrasts.assign(topic=contrasts["other_topic"], stance=contrasts["other_stance"])
     pool = pd.concat([contrasts, posts], ignore_index=True)
 
     texts = _draw(pool, _N_MISMATCHED)
     topics = _draw(pool.drop_duplicates("topic"), _N_MISMATCHED, "topic")["topic"]
     parents = _draw(contrasts[contrasts["stance"] != "NONE"], _N_REPLIES)["text"]
     parts = {
-        "contrasts": pd.concat([contrasts, others]),
+        "contrasts": _on_both_topics(contrasts),
+        "articles": _on_both_topics(_read("articles")),
         "posts": posts,
         "mismatched": texts.assign(topic=topics, stance="NONE")[texts["topic"] != topics],
         # A reply's stance toward the post that it answers is whether it agrees.
@@ -37,6 +38,10 @@ def load_corpus(is_english: bool) -> pd.DataFrame:
     rows = pd.concat(part.assign(weight=_WEIGHTS[name]) for name, part in parts.items())
     rows = rows[["text", "topic", "stance", "language", "weight"]].fillna({"language": "en"})
     return _draw(rows, len(rows))
+
+
+def _on_both_topics(rows: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([rows, rows.assign(topic=rows["other_topic"], stance=rows["other_stance"])])
 
 
 def _draw(rows: pd.DataFrame, n_rows: int, column: str = "text") -> pd.DataFrame:
