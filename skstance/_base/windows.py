@@ -54,7 +54,7 @@ class Joining:
 
 
 # Chosen on FNC's even rows.
-JOINING = Joining(silence=-1.0, focus=2.0, doubt=1.2)
+JOINING = Joining(silence=-1.0, focus=4.0, doubt=1.2)
 
 
 @dataclass(frozen=True)

@@ -270,6 +270,7 @@ class TOADClassifier(EmbeddingClassifier):
         self.label_roles_ = head.assign_classes(
             self.classes_, self.label_roles_, verdicts, examples.targets
         )
+        self._prior.weigh(verdicts, examples)
         return self._prior.attach(inputs, verdicts)
 
     def _train(self, examples: Examples, runtime: Runtime) -> None:

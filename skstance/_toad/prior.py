@@ -10,7 +10,12 @@ from skstance._encoder.runtime import Runtime
 from skstance._input.rows import Rows
 from skstance._stance_head.fitting import measure_similarity
 from skstance._stance_head.head import StanceHead
+from skstance._training.convex import fit_logistic
+from skstance._training.examples import Examples
 from skstance.embeddings._base import EmbeddedRows
+
+# It takes some dozens of labels to overrule the head.
+_PENALTY = 10.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,15 @@ class Prior:
         similarity = measure_similarity(self.sentence, rows, runtime) if self.sentence else None
         with torch.no_grad():
             return self.head.score_roles(summaries, similarity)
+
+    def weigh(self, verdicts: Tensor, examples: Examples) -> None:
+        """Scale the head by how well it fits the labels. Few steps could not undo a wrong one."""
+        rows = examples.labeled_training_rows()
+        logits = verdicts[rows] @ self.head.role_of_class
+        change = torch.zeros((), requires_grad=True)
+        lesson = examples.targets[rows], examples.weights[rows]
+        fit_logistic(lambda: (1 + change) * logits, *lesson, [change], [change], _PENALTY)
+        self.head.role_of_class *= (1 + change.detach()).clamp(0, 1)
 
     def attach(self, inputs: EmbeddedRows, verdicts: Tensor) -> EmbeddedRows:
         return replace(inputs, summaries=None, priors=verdicts @ self.head.role_of_class)

@@ -37,8 +37,9 @@ def test_ten_rows_and_a_class_of_one_work(make, rows):
     np.testing.assert_allclose(model.predict_proba(X).sum(1), 1)
 
 
+@pytest.mark.filterwarnings("ignore:.*not read")
 def test_a_huge_text_is_cut_and_its_topic_is_not(make, rows):
-    start = "i love it " * 1000
+    start = "i love it " * 100_000
     huge = start + "hate " * 2_000_000
     model = make().fit([*rows[0], (huge, "trams")], [*rows[1], "FAVOR"])
     cut, short, other = model.predict_proba([(huge, "trams"), (start, "trams"), (huge, "drones")])

@@ -50,9 +50,10 @@ def test_a_head_is_fitted_once_for_each_wording(zero_shot, posts, encoded, tmp_p
 
 @pytest.mark.parametrize("name", ["toad", "crab"])
 def test_an_untrained_network_answers_as_the_head_does(request, zero_shot, posts, name):
-    X, y = posts[0][::7], posts[1][::7]
+    X = posts[0][::7]
     shared = {key: getattr(zero_shot(), key) for key in ("encoder", "text_encoder", "template")}
     expected = zero_shot(against_template="auto").fit(X).predict_proba(X)
+    y = np.array(["AGAINST", "FAVOR", "NONE"])[expected.argmax(1)]
     options = {"prefit_head": False} if name == "crab" else {}
     model = request.getfixturevalue(name)(learning_rate=1e-9, **shared, **options).fit(X, y)
     assert np.ptp(expected, axis=0).min() > 0.1
@@ -72,3 +73,11 @@ def test_the_corpus_keeps_clear_of_all_that_is_tested_on():
     assert len(tested) > 450
     assert not set(tested["text"]) & set(corpus["text"])
     assert set(corpus["stance"]) == {"FAVOR", "AGAINST", "NONE"}
+
+
+def test_toad_overrules_a_head_that_the_labels_contradict(toad, zero_shot, posts):
+    X, shared = posts[0], {key: getattr(zero_shot(), key) for key in ("encoder", "template")}
+    verdicts = zero_shot(against_template="auto").fit(X).predict_proba(X)
+    y = np.array(["AGAINST", "FAVOR", "NONE"])[verdicts.argmin(1)]
+    found = toad(learning_rate=1e-9, **shared).fit(X, y).predict_proba(X)
+    assert np.ptp(found, axis=0).max() < 0.01 < np.ptp(verdicts, axis=0).min()
