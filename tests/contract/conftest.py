@@ -24,7 +24,7 @@ LACKING = {
     "encoder": ["ngram"],
     # The text alone tells the stance of the tests' posts, which leaves these nothing to learn.
     "accuracy": ["poe", "lmh", "confreg"],
-    # Routing reaches `fit`, so each `fit` is tried with it once. All are tried without it.
+    # Routing and the slower tests concern `fit`, so each `fit` is tried with them once.
     "own fit": [name for name in BASELINES if name not in MAIN],
     "probabilities": list(TRANSFORMERS),
     "module": ["distilled", "ngram", *TRANSFORMERS],

@@ -1,3 +1,5 @@
+"""The first two tests put every class into each kind of meta-estimator; the rest, each `fit`."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,8 +29,7 @@ def make_grid(classifier):
 
 
 @pytest.fixture(
-    autouse=True,
-    params=["routing off", pytest.param("routing on", marks=pytest.mark.needs("own fit"))],
+    params=["routing off", pytest.param("routing on", marks=pytest.mark.needs("own fit"))]
 )
 def routing(request):
     with config_context(enable_metadata_routing=request.param == "routing on"):
@@ -62,7 +63,7 @@ def test_a_pipeline_passes_sample_weights_on(classifier, data, routing):
     np.testing.assert_array_equal(pipeline.predict_proba(X), expected)
 
 
-def test_searches_and_ensembles_hold_the_model_that_a_plain_fit_gives(classifier, data):
+def test_searches_and_ensembles_hold_the_model_that_a_plain_fit_gives(classifier, data, routing):
     classifier.set_params(**{"max_epochs": 1} if hasattr(classifier, "max_epochs") else {})
     options, expected = (
         {"cv": 2, "scoring": "neg_log_loss"},
@@ -82,7 +83,7 @@ def test_searches_and_ensembles_hold_the_model_that_a_plain_fit_gives(classifier
         np.testing.assert_array_equal(inner.predict_proba(data[0]), expected)
 
 
-@pytest.mark.needs("accuracy")
+@pytest.mark.needs("own fit")
 def test_a_grid_search_nested_in_cross_validation(classifier, data):
     options = {"cv": LeaveOneTopicOut(), "scoring": f_avg_scorer, "error_score": "raise"}
     search = GridSearchCV(classifier, make_grid(classifier), **options)
@@ -94,7 +95,7 @@ def test_a_grid_search_nested_in_cross_validation(classifier, data):
 @pytest.mark.parametrize(
     "resource", ["n_samples", pytest.param("max_epochs", marks=pytest.mark.needs("epochs"))]
 )
-@pytest.mark.needs("accuracy")
+@pytest.mark.needs("own fit")
 def test_a_halving_search(classifier, data, resource):
     limits = {"min_resources": 2, "max_resources": 4} if resource == "max_epochs" else {}
     search = HalvingGridSearchCV(
@@ -112,7 +113,8 @@ def test_a_halving_search(classifier, data, resource):
     assert search.best_params_[name] == values[1]
 
 
-def test_out_of_fold_probabilities_agree_with_the_predictions(classifier, data):
+@pytest.mark.needs("own fit")
+def test_out_of_fold_probabilities_agree_with_the_predictions(classifier, data, routing):
     predicted, probabilities = (
         cross_val_predict(classifier, *data, cv=LeaveOneTopicOut(), method=method)
         for method in ("predict", "predict_proba")
@@ -120,7 +122,7 @@ def test_out_of_fold_probabilities_agree_with_the_predictions(classifier, data):
     np.testing.assert_array_equal(np.unique(data[1])[probabilities.argmax(1)], predicted)
 
 
-@pytest.mark.needs("accuracy")
+@pytest.mark.needs("own fit")
 def test_a_learning_curve_rises(classifier, data):
     *_, scores = learning_curve(
         classifier, *data, train_sizes=[20, 90], cv=2, scoring=f_avg_scorer, error_score="raise"
@@ -129,13 +131,13 @@ def test_a_learning_curve_rises(classifier, data):
 
 
 @pytest.mark.parametrize("ensemble", [True, False])
-@pytest.mark.needs("accuracy")
+@pytest.mark.needs("own fit")
 def test_calibration(classifier, data, ensemble):
     model = CalibratedClassifierCV(classifier, cv=LeaveOneTopicOut(), ensemble=ensemble)
     assert model.fit(*data).score(*data) > 0.8
 
 
-@pytest.mark.needs("accuracy")
+@pytest.mark.needs("own fit")
 def test_a_vote_is_the_mean_of_its_members(classifier, crab, data):
     X, y = data
     members = [("one", classifier), ("other", crab(label_roles=classifier.label_roles))]
@@ -145,7 +147,7 @@ def test_a_vote_is_the_mean_of_its_members(classifier, crab, data):
     assert (vote.set_params(voting="hard").predict(X) == y).mean() > 0.8
 
 
-@pytest.mark.needs("accuracy")
+@pytest.mark.needs("own fit")
 def test_stacking(classifier, toad, data):
     members = [("one", classifier), ("other", toad())]
     assert StackingClassifier(members, cv=LeaveOneTopicOut()).fit(*data).score(*data) > 0.8
