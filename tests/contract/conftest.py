@@ -22,8 +22,6 @@ TRANSFORMERS = {"preprocessor": TweetPreprocessor, "tmt": TMTLabeler, "stt": STT
 LACKING = {
     "epochs": ["zero-shot", "distilled", "ngram"],
     "encoder": ["ngram"],
-    # The text alone tells the stance of the tests' posts, which leaves these nothing to learn.
-    "accuracy": ["poe", "lmh", "confreg"],
     # Routing and the slower tests concern `fit`, so each `fit` is tried with them once.
     "own fit": [name for name in BASELINES if name not in MAIN],
     "probabilities": list(TRANSFORMERS),
