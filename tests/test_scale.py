@@ -24,7 +24,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def test_ten_times_the_rows_need_no_more_memory_than_their_output(toad, posts, monkeypatch):
-    monkeypatch.setattr(classifier, "_ROWS_PER_CHUNK", 360)
+    monkeypatch.setattr(classifier, "ROWS_PER_CHUNK", 360)
     model = toad(embeddings=DistilledEmbeddings()).fit(*posts)
 
     def peak(n_copies):

@@ -9,6 +9,7 @@ from skstance.datasets import fetch_semeval2016, read_stance
 
 _FILES = {"MPCHI": "mpchi", "Emergent": "emergent", "FNC": "fnc", "x-stance": "xstance"}
 _DEV_ROWS = {"SemEval": 1000, "VAST": 300, "P-Stance": 400, "Catalonia": 400}
+_CATALONIA_TEST_ROWS = 600
 
 
 def read_set(name: str, is_dev: bool) -> pd.DataFrame:
@@ -25,6 +26,7 @@ def read_set(name: str, is_dev: bool) -> pd.DataFrame:
             default_topic="la independencia de Cataluña",
         )
         rows = X.assign(stance=y.replace("NEUTRAL", "NONE"))
+        rows = rows if is_dev else rows.sample(_CATALONIA_TEST_ROWS, random_state=0)
     else:
         rows = read_split(name.lower().replace("-", ""), "dev" if is_dev else "test")
     if is_dev and name in _DEV_ROWS:

@@ -101,13 +101,14 @@ def test_threads_take_turns_on_mps(fitted, toad, rows, monkeypatch, device, expe
         time.sleep(0.3)
         counts.append(len(inside))
         inside.remove(threading.get_ident())
-        return torch.zeros(len(rows[0]), 3).numpy()
+        return [torch.zeros(len(rows[0]), 3).numpy()]
 
     chosen = Runtime(torch.device(device), torch.float32, None, False)
     monkeypatch.setattr(Runtime, "resolve", lambda *args, **kwargs: chosen)
     monkeypatch.setattr(type(fitted), "_train", work)
+    monkeypatch.setattr(type(fitted), "_has_head", lambda self: False)
     monkeypatch.setattr(type(fitted), "_read_inputs", lambda *args: None)
-    monkeypatch.setattr(neural, "run_module", work)
+    monkeypatch.setattr(neural, "run_fields", work)
     with ThreadPoolExecutor(4) as pool:
         jobs = [pool.submit(toad().fit, *rows) for _ in range(2)]
         jobs += [pool.submit(fitted.predict, rows[0]) for _ in range(2)]

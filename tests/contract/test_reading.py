@@ -43,7 +43,7 @@ def test_the_end_of_a_long_text_is_read(model):
 @pytest.mark.needs("encoder")
 def test_rows_beyond_the_limit_are_counted_once(make_main, rows, monkeypatch):
     monkeypatch.setattr(classifier, "ROWS_PER_CHUNK", 4)
-    model = make_main(max_windows=2, max_length=32, max_epochs=1).fit(*rows)
+    model = make_main(max_windows=2, max_length=32, max_epochs=1, template="{topic}").fit(*rows)
     X = [(FILLER * 30, "trams"), ("i love it", "trams"), (FILLER * 5, "trams")] * 3
     with pytest.warns(UserWarning, match=r"3 row\(s\) go on beyond max_windows=2") as caught:
         model.predict(X)
@@ -54,7 +54,9 @@ def test_rows_beyond_the_limit_are_counted_once(make_main, rows, monkeypatch):
 def test_training_reads_long_texts_whole(make_main, posts):
     X = [(FILLER * 3 + text, topic) for text, topic in posts[0]]
     whole, start = (
-        make_main(max_length=24, max_windows=n, max_epochs=6).fit(X, posts[1]).score(X, posts[1])
+        make_main(max_length=24, max_windows=n, max_epochs=6, template="{topic}")
+        .fit(X, posts[1])
+        .score(X, posts[1])
         for n in (8, 1)
     )
     assert whole > start + 0.2

@@ -1,6 +1,9 @@
 import inspect
+import traceback
+from contextlib import suppress
 from importlib import import_module
-from itertools import filterfalse
+from itertools import filterfalse, islice
+from unittest import SkipTest
 
 import numpy as np
 import pytest
@@ -15,6 +18,7 @@ from skstance._input.rows import Rows
 pytestmark = pytest.mark.filterwarnings("ignore:.*label_roles")
 
 WORDS = ["hate", "awful", "today", "maybe", "well", "oh", "great", "love"]
+NEED_ACCURACY = ["check_classifiers_train", "check_classifiers_classes", "check_class_weight"]
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": (
         "A repeated row changes the batches, and a weight does not."
@@ -34,7 +38,10 @@ class ReadsNumbers:
         texts = [" ".join(WORDS[level] for level in row) for row in levels]
         return Rows(texts, ["trams"] * len(texts))
 
-    _is_fitting = property(lambda self: any(f.function == "fit" for f in inspect.stack(0)[:6]))
+    @property
+    def _is_fitting(self):
+        callers = islice(traceback.walk_stack(inspect.currentframe()), 6)
+        return any(frame.f_code.co_name == "fit" for frame, _ in callers)
 
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()
@@ -57,18 +64,24 @@ def test_every_public_estimator_is_in_the_suite(factories):
 
 
 def test_scikit_learns_checks_pass(make_class, monkeypatch):
-    # Only those that must reach an accuracy need the epochs.
-    model = make_class(max_epochs=1 if get_tags(make_class()).classifier_tags.poor_score else 10)
+    model = make_class(max_epochs=1)
     subclass = type("Numeric", (ReadsNumbers, type(model)), {"__module__": __name__})
     monkeypatch.setitem(globals(), "Numeric", subclass)
-    results = checks.check_estimator(
-        subclass(**model.get_params(deep=False)),
-        expected_failed_checks=EXPECTED_FAILURES,
-        on_fail=None,
-        on_skip=None,
+    quick, trained = (
+        subclass(**one.get_params(deep=False)) for one in (model, make_class(max_epochs=10))
     )
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
-    assert sum(result["status"] == "passed" for result in results) > 55
+    n_passed = 0
+    for _, check in checks.estimator_checks_generator(
+        quick, expected_failed_checks=EXPECTED_FAILURES, mark="skip"
+    ):
+        # Only those that must reach an accuracy need the epochs.
+        needs_epochs = not get_tags(model).classifier_tags.poor_score and any(
+            name in repr(check) for name in NEED_ACCURACY
+        )
+        with suppress(SkipTest):
+            check(trained if needs_epochs else quick)
+            n_passed += 1
+    assert n_passed > 55
 
 
 @pytest.mark.parametrize(

@@ -38,11 +38,12 @@ from skstance._crab.module import GAINS
 from skstance._language.mentions import MENTION_RULE
 from skstance._toad import classifier, module
 from skstance._base.context import CONTEXT_RULE
+from skstance._base.windows import JOINING
 from skstance._language.questions import QUESTION_RULE
 from skstance._stance_head import fitting
 from skstance._zero_shot.module import GAINS as MORE_GAINS
-vars(fitting).clear()
-others = GAINS, MORE_GAINS, CONTEXT_RULE, QUESTION_RULE
+del fitting._USUAL_ADJUSTMENT, fitting._read_shipped, fitting.load_corpus
+others = GAINS, MORE_GAINS, JOINING, CONTEXT_RULE, QUESTION_RULE
 for rule in (*others, MENTION_RULE.claims, MENTION_RULE.cleaner, MENTION_RULE):
     vars(rule).clear()
 del classifier.SHORTCUT_GAIN, module.SHORTCUT_GAIN

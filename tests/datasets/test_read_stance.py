@@ -77,7 +77,9 @@ def test_every_format_reads_alike(tmp_path, name, save):
     assert rows_of(tmp_path / name) == ROWS
 
 
-TEXTS = st.lists(st.text('ab ",;\t\n', min_size=1).map(str.strip).filter(bool), min_size=1)
+TEXTS = st.lists(
+    st.text('ab ",;\t\n', min_size=1).map(str.strip).filter(lambda text: text != ""), min_size=1
+)
 
 
 @given(TEXTS, st.sampled_from(",;\t"))

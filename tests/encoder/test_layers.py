@@ -28,7 +28,8 @@ def test_the_two_parts_compute_what_the_whole_does(
 ):
     encoder = load_encoder(make_encoder(tmp_path, architecture, n_layers=4))
     tokens = encoder.tokenize(TEXTS, hypotheses, 64)
-    whole = dict(encoder.run([t.ids for t in tokens], [t.type_ids for t in tokens], RUNTIME))
+    encoded = encoder.run([t.ids for t in tokens], [t.type_ids for t in tokens], RUNTIME)
+    whole = {row: one.states for row, one in encoded}
     expected = [
         whole[row].mean(0) if architecture == "modernbert" else whole[row][0] for row in range(3)
     ]

@@ -66,7 +66,7 @@ def test_attention_sums_each_words_tokens(toad, posts):
 
 
 def test_attention_ends_where_the_text_is_cut(toad, posts):
-    model = toad(template="{topic}", max_length=10).fit(*posts)
+    model = toad(template="{topic}", max_length=10, max_windows=1).fit(*posts)
     (tokens,) = model._run(Rows(["i " * 20], ["trams"]), "attention")
     np.testing.assert_allclose(inspection.word_attention(model, "i " * 20, "trams"), tokens[1:-1])
 
