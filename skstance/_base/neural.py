@@ -16,7 +16,7 @@ from skorch.history import History
 
 from skstance._base.classifier import ROWS_PER_CHUNK, Learner
 from skstance._base.context import CONTEXT_RULE, ContextRule
-from skstance._base.windows import JOINING, WindowRule
+from skstance._base.windows import JOINING, Joining, WindowRule, Windows
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.loading import choose_encoder, load_encoder
 from skstance._encoder.reader import Reader
@@ -29,7 +29,7 @@ from skstance._language.detection import read_language
 from skstance._language.wording import DEFAULT_TEXT_TEMPLATE, Wording
 from skstance._training.batches import Inputs, run_fields
 from skstance._training.callbacks import validation_callbacks, warm_up_and_decay
-from skstance._training.examples import Examples
+from skstance._training.examples import UNLABELED, Examples
 from skstance._training.net import Task, train
 from skstance._utils.parameters import (
     Auto,
@@ -47,6 +47,7 @@ from skstance._utils.parameters import (
 from skstance.embeddings import ContextualEmbeddings
 from skstance.embeddings._base import EmbeddedRows, Embeddings, Settings
 
+_ROWS_FOR_JOINING = 200
 _AUTO_EPOCHS = 2
 _AUTO_RATE, _AUTO_RATE_OF_WHOLE_ENCODER = 1e-4, 3e-5
 
@@ -92,14 +93,25 @@ class ModuleClassifier(Learner):
         self.language_ = read_language(self.language, (examples.rows or examples.given).texts)
         self.encoder_ = choose_encoder(self.encoder, self.language_)
         self._windows = WindowRule(self._make_ruler(), int(self.max_windows), JOINING)
-        if windows := self._windows.split(examples.rows):
-            examples = examples.in_windows(*windows)
+        windows = self._windows.split(examples.rows)
         with turn_on(runtime.device):
-            self._train(examples, runtime)
-        if not self._has_head():
-            self._windows = replace(self._windows, joining=replace(JOINING, doubt=0.0))
+            self._train(examples.in_windows(*windows) if windows else examples, runtime)
+        joining = JOINING if self._has_head() else replace(JOINING, doubt=0.0)
+        if windows:
+            joining = self._fit_joining(joining, windows, examples.labels)
+        self._windows = replace(self._windows, joining=joining)
         can_compose = self._has_head() and opposite_classes(self.label_roles_)
         self._context = CONTEXT_RULE if can_compose else None
+
+    def _fit_joining(self, joining: Joining, windows: Windows, labels: NDArray[np.intp]) -> Joining:
+        long = np.flatnonzero((np.bincount(windows.origins) > 1) & (labels != UNLABELED))
+        if not len(long):
+            return joining
+        chosen = np.sort(np.random.default_rng(0).permutation(long)[:_ROWS_FOR_JOINING])
+        at = np.flatnonzero(np.isin(windows.origins, chosen))
+        (logits,) = self._run_once(windows.rows.take(at), ["logits"])
+        origins = np.searchsorted(chosen, windows.origins[at])
+        return joining.fit(logits, origins, self.label_roles_, labels[chosen])
 
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
         output = self._run_in_windows(rows, field)

@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,17 @@ class Joining:
         if field is None:
             field = logits + self.doubt * np.outer(1 - shares, is_neutral)
         return np.add.reduceat((field.T * shares).T, firsts).astype(np.float32)
+
+    def fit(self, logits: Values, origins: Origins, roles: Roles, labels: Origins) -> Self:
+        """Return the plain mean instead, if that is clearly more often right on labelled rows.
+
+        Windows learn their row's label. After many long rows, a silent one no longer says neutral.
+        """
+        plain = replace(self, focus=0.0, doubt=0.0)
+        ours, its = (
+            one.join(logits, origins, roles, None).argmax(1) == labels for one in (self, plain)
+        )
+        return plain if its.sum() - ours.sum() > 2 * np.sqrt((its != ours).sum()) else self
 
 
 # Chosen on FNC's even rows.

@@ -203,11 +203,12 @@ class CRABClassifier(FineTuningClassifier):
 
         with seeded(examples.seed, runtime.device):
             self.module_ = module = CRAB(self._configure(top, head))
-            module.head = head
+            if head:
+                module.start_from(head)
             if module.top and top:
                 module.top.load_pretrained(top)
             with (
-                keeping_a_share(head, module.start_at_head(), examples),
+                keeping_a_share(module, examples),
                 start_training(module.top, runtime, inputs.views.values()),
             ):
                 start_topic_branch(module, inputs, examples)

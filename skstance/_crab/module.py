@@ -154,12 +154,14 @@ class CRAB(StoredModule):
         logits = debiased / self.temperature
         return CRABOutput(logits, effects, text, topic, combined, representation, pairs, priors)
 
-    def start_at_head(self) -> list[Tensor]:
-        """Make the logits those of the stance head, if there is one. Return what moves them."""
-        if self.head is None:
-            return []
+    def start_from(self, head: StanceHead) -> None:
+        """Make the logits those of the stance head."""
+        self.head = head
         for weight in self.text_branch.parameters():
             weight.data.zero_()
+
+    def list_answering_weights(self) -> list[Tensor]:
+        """Return the trained weights that move the logits away from the head's."""
         branches = [self.text_branch, self.combined_branch, *filter(None, [self.top])]
         weights = [weight for branch in branches for weight in branch.parameters()]
         return [self.topic_branch, *(weight for weight in weights if weight.requires_grad)]

@@ -1,12 +1,11 @@
 """How far a network that starts from the head may move away from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from torch import Tensor
 
-from skstance._stance_head.head import StanceHead
+from skstance._crab.module import CRAB
 from skstance._training.examples import Examples
 
 # With so many labels, half of what they teach is kept. Chosen on the dev sets.
@@ -14,20 +13,19 @@ _LABELS_FOR_HALF = 200
 
 
 @contextmanager
-def keeping_a_share(
-    head: StanceHead | None, weights: Iterable[Tensor], examples: Examples
-) -> Iterator[None]:
+def keeping_a_share(module: CRAB, examples: Examples) -> Iterator[None]:
     """Keep only part of what the weights learn meanwhile, and more of it from more labels.
 
     A network fits a few labels perfectly, by accident. Between its start and its end lie weights
     that are better than both (Wortsman et al., 2022).
     """
     # For a class that the head knows nothing of, the labels are all there is.
-    if head is None or not head.role_of_class.sum(0).min() > 0.5:
+    if module.head is None or not module.head.role_of_class.sum(0).min() > 0.5:
         yield
         return
-    starts = [(weight, weight.detach().float().cpu().clone()) for weight in weights]
+    starts = [weight.detach().clone() for weight in module.list_answering_weights()]
     yield
     n_labels = len(np.unique(examples.origins[examples.labeled_training_rows()]))
-    for weight, start in starts:
+    # Listed anew, since a move to another device may have replaced them.
+    for weight, start in zip(module.list_answering_weights(), starts, strict=True):
         weight.data = start.lerp(weight.data, n_labels / (n_labels + _LABELS_FOR_HALF))

@@ -52,14 +52,13 @@ def test_rows_beyond_the_limit_are_counted_once(make_main, rows, monkeypatch):
 
 @pytest.mark.needs("encoder")
 def test_training_reads_long_texts_whole(make_main, posts):
-    X = [(FILLER * 3 + text, topic) for text, topic in posts[0]]
+    X = [(FILLER * 4 + text, topic) for text, topic in posts[0]]
+    options = {"max_length": 24, "max_epochs": 12, "patience": None, "template": "{topic}"}
     whole, start = (
-        make_main(max_length=24, max_windows=n, max_epochs=6, template="{topic}")
-        .fit(X, posts[1])
-        .score(X, posts[1])
-        for n in (8, 1)
+        make_main(max_windows=n, **options).fit(X, posts[1]).score(X, posts[1]) for n in (8, 1)
     )
-    assert whole > start + 0.2
+    # Two thirds is what is left if the neutral class is lost among the silent windows.
+    assert whole > 0.75 > 0.5 > start
 
 
 def test_a_context_column_is_read_or_else_named(make_main, rows):

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy.optimize import linear_sum_assignment
 
 from skstance._language.corpus import load_corpus
 from skstance._stance_head import fitting
@@ -53,8 +54,15 @@ def test_an_untrained_network_answers_as_the_head_does(request, zero_shot, posts
     X = posts[0][::7]
     shared = {key: getattr(zero_shot(), key) for key in ("encoder", "text_encoder", "template")}
     expected = zero_shot(against_template="auto").fit(X).predict_proba(X)
-    y = np.array(["AGAINST", "FAVOR", "NONE"])[expected.argmax(1)]
-    options = {"prefit_head": False} if name == "crab" else {}
+    # Labels that agree with the head, but for one row of each class in each topic.
+    y, topics = expected.argmax(1), np.array(X)[:, 1]
+    for topic in set(topics):
+        at = np.flatnonzero(topics == topic)
+        y[at[linear_sum_assignment(expected[at].T, maximize=True)[1]]] = range(3)
+    y = np.array(["AGAINST", "FAVOR", "NONE"])[y]
+    # CRAB fits its linear head and each topic's class shares before any step.
+    even = {"prefit_head": False, "class_weight": "topic_balanced"}
+    options = even if name == "crab" else {"class_weight": None}
     model = request.getfixturevalue(name)(learning_rate=1e-9, **shared, **options).fit(X, y)
     assert np.ptp(expected, axis=0).min() > 0.1
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=0.06)
