@@ -25,7 +25,7 @@ def main() -> None:
         "zero-shot pipeline": (peers.zero_shot_pipeline("cuda"), rows[:1000]),
     }
     for model in (
-        TOADClassifier(encoder=options["encoder"]),
+        TOADClassifier(**options),
         CRABClassifier(**options),
         ZeroShotClassifier(**options),
     ):
