@@ -61,8 +61,10 @@ def _encode(
     texts, *hypotheses = zip(*pairs.values(), strict=True)
     encodings = encoder.tokenize(texts, hypotheses[0] if hypotheses else None, max_length)
     by_length: dict[str, dict[bytes, Encoding]] = defaultdict(dict)
+    # Named for the encoder too, so that workers with different ones do not wait for each other.
+    work = cache.make_key(encoder, runtime).hex()[:12]
     for key, tokens in zip(pairs, encodings, strict=True):
-        by_length[f"length-{padded_length(len(tokens))}"][key] = tokens
+        by_length[f"{work}-{padded_length(len(tokens))}"][key] = tokens
 
     for name in cache.claim_each(by_length, runtime.cache_folder):
         group = by_length[name]
