@@ -5,7 +5,6 @@ import json
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -44,10 +43,11 @@ class Adjustment(NamedTuple):
 _MAX_LENGTH = 256
 _ROWS_ON_FIRST_USE, _ROWS_FOR_SIMILARITY = 1500, 128
 _PENALTY = 2.0
-# So many rows are worded as the wrong kind of topic, so that the claim rule's guess matters less.
-_MISWORDED_SHARE = 0.2
+# So that the claim rule's guess matters little, some rows are also worded as the wrong kind of
+# topic. That takes a share of their weight, and the squared gap between the readings has a cost.
+_MISWORDED_SHARE, _COST_OF_GAP = 0.25, 0.03
 # What train_heads.py finds for the shipped heads, roughly.
-_USUAL_ADJUSTMENT = Adjustment(0.8, 0.0, -0.25, (-1.2, 1.7, 1.0))
+_USUAL_ADJUSTMENT = Adjustment(0.85, 0.0, -0.25, (-0.75, 1.2, 0.5))
 
 
 def load_head(
@@ -97,28 +97,33 @@ def fit_head(
         usual = corpus["weight"].mean()
         corpus = corpus.sample(n_rows, weights="weight", replace=True, random_state=0)
         corpus = corpus.assign(weight=usual)
-    rows = preprocess(Rows(list(corpus["text"]), list(corpus["topic"])), TweetPreprocessor())
-    hypotheses = [_write_hypotheses(wording, corpus) for wording in wordings]
-    # An encoder of very short rows has no room for the longest claims.
-    ruler = Ruler.for_pairs(reader.encoder, reader.max_length, [])
-    lengths = np.max([ruler.count(column, ruler.size) for column in hypotheses], axis=0)
-    kept = np.flatnonzero(lengths <= ruler.size // 2)
-    parts = [
-        reader.read_vectors(
-            wording.write_premises(rows.take(kept).texts), [column[at] for at in kept], runtime
-        )
-        for wording, column in zip(wordings, hypotheses, strict=True)
-    ]
-    summaries = torch.from_numpy(np.hstack(parts))
-    targets = (corpus["stance"].to_numpy()[kept, None] == [*DEFAULT_LABELS.values()]).astype(float)
-    weights = corpus["weight"].to_numpy()[kept]
+    wordings = [replace(one, stated={}) for one in wordings]
+    corpus = corpus[_leaves_room(corpus["topic"], reader, wordings)]
+    twice = np.flatnonzero(corpus["is_read_twice"])
+    summaries = _summarize(corpus, reader, wordings, runtime)
+    misworded = _summarize(corpus.iloc[twice], reader, list(map(_misword, wordings)), runtime)
+    targets = (corpus["stance"].to_numpy()[:, None] == [*DEFAULT_LABELS.values()]).astype(float)
+    weights = corpus["weight"].to_numpy()
     weights = weights * (targets @ (weights.sum() / 3 / (weights @ targets)))
-    weight, bias = torch.zeros(summaries.shape[1], 3), torch.zeros(3)
     with on_one_thread():
         center, scale = summaries.mean(0), (summaries.std(0) + 1e-4) * summaries.shape[1] ** 0.5
-        features = (summaries - center) / scale
-    parameters = [weight.requires_grad_(), bias.requires_grad_()]
-    fit_logistic(lambda: features @ weight + bias, targets, weights, parameters, [weight], _PENALTY)
+        features = (torch.cat([summaries, misworded]) - center) / scale
+    gaps = (
+        (summaries[twice] - misworded) / scale * torch.tensor(weights[twice, None]).float().sqrt()
+    )
+    moved = _MISWORDED_SHARE * weights[twice]
+    weights[twice] -= moved
+    weight = torch.zeros(summaries.shape[1], 3, requires_grad=True)
+    bias = torch.zeros(3, requires_grad=True)
+    fit_logistic(
+        lambda: features @ weight + bias,
+        np.concatenate([targets, targets[twice]]),
+        np.append(weights, moved),
+        [weight, bias],
+        [weight],
+        _PENALTY,
+        lambda: _COST_OF_GAP * (gaps @ weight).square().sum(),
+    )
     found = {"center": center, "scale": scale, "weight": weight, "bias": bias}
     return {name: one.detach().numpy() for name, one in found.items()}
 
@@ -132,20 +137,29 @@ def adjust(weights: Weights, by: Adjustment) -> Weights:
     return weights | {name: np.array(one, np.float32) for name, one in adjusted.items()}
 
 
-def _write_hypotheses(wording: Wording, corpus: pd.DataFrame) -> list[str]:
+def _misword(wording: Wording) -> Wording:
     english = Wording.read((wording.name, wording.claim), wording.text)
-    usual = replace(wording, stated={})
-    wrong = replace(english, name=wording.claim, claim=wording.name)
-    draws = [
-        crc32((text + topic).encode()) / 2**32
-        for text, topic in corpus[["text", "topic"]].to_numpy()
+    return replace(english, name=wording.claim, claim=wording.name)
+
+
+def _leaves_room(topics: pd.Series, reader: Reader, wordings: list[Wording]) -> NDArray[np.bool_]:
+    """An encoder of very short rows has no room for the longest claims."""
+    ruler = Ruler.for_pairs(reader.encoder, reader.max_length, [])
+    lengths = [
+        ruler.count(wording.write_hypotheses(list(topics)), ruler.size)
+        for wording in [*wordings, *map(_misword, wordings)]
     ]
-    return [
-        (wrong if draw < _MISWORDED_SHARE and "?" not in topic else usual).write_hypotheses(
-            [topic]
-        )[0]
-        for topic, draw in zip(corpus["topic"], draws, strict=True)
+    return np.max(lengths, axis=0) <= ruler.size // 2
+
+
+def _summarize(
+    corpus: pd.DataFrame, reader: Reader, wordings: list[Wording], runtime: Runtime
+) -> Tensor:
+    rows = preprocess(Rows(list(corpus["text"]), list(corpus["topic"])), TweetPreprocessor())
+    pairs = [
+        (one.write_premises(rows.texts), one.write_hypotheses(rows.topics)) for one in wordings
     ]
+    return torch.from_numpy(np.hstack([reader.read_vectors(*pair, runtime) for pair in pairs]))
 
 
 def _read_shipped(key: str) -> Weights | None:
@@ -171,7 +185,9 @@ def _fit_on_first_use(
 @cached(maxsize=1)
 def _digest_corpus() -> str:
     """So that a cache folder does not serve a head of another release."""
-    contents = load_corpus(is_english=False).to_csv() + repr((_PENALTY, _MISWORDED_SHARE))
+    contents = load_corpus(is_english=False).to_csv() + repr(
+        (_PENALTY, _MISWORDED_SHARE, _COST_OF_GAP)
+    )
     return hashlib.sha256(contents.encode()).hexdigest()
 
 

@@ -18,6 +18,7 @@ def fit_logistic(
     parameters: Iterable[Tensor],
     penalized: Sequence[Tensor],
     penalty: float = 1.0,
+    compute_more_loss: Callable[[], Tensor | float] = float,
 ) -> None:
     """Minimise the rows' summed cross-entropy, plus half the penalty times the squared weights."""
     wanted, shares = torch.tensor(targets).float(), torch.tensor(weights).float()
@@ -29,7 +30,7 @@ def fit_logistic(
         optimizer.zero_grad()
         errors = cross_entropy(compute_logits(), wanted, reduction="none")
         size = sum(one.square().sum() for one in penalized)
-        loss = (errors @ shares + penalty * size / 2) / len(shares)
+        loss = (errors @ shares + penalty * size / 2 + compute_more_loss()) / len(shares)
         loss.backward()
         return loss
 

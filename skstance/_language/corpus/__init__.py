@@ -15,11 +15,13 @@ import pandas as pd
 
 # The rough posts are few, and most like real ones.
 _WEIGHTS = {"contrasts": 1.0, "posts": 6.0, "articles": 12.0, "mismatched": 3.0, "replies": 2.0}
+# These are also read with the topic worded as the wrong kind, phrase or claim.
+_SHARES_READ_TWICE = dict.fromkeys(_WEIGHTS, 0.2) | {"posts": 1.0, "articles": 0.0}
 _N_MISMATCHED, _N_REPLIES = 600, 300
 
 
 def load_corpus(is_english: bool) -> pd.DataFrame:
-    """Return `text`, `topic`, `stance`, `language` and `weight`, in a fixed random order."""
+    """Return `text`, `topic`, `stance`, `language`, `weight` and `is_read_twice`, shuffled."""
     contrasts, posts, replies = map(_read, ("contrasts", "posts", "replies"))
     posts = posts[posts["language"] == "en"] if is_english else posts
     pool = pd.concat([contrasts, posts], ignore_index=True)
@@ -35,9 +37,17 @@ def load_corpus(is_english: bool) -> pd.DataFrame:
         # A reply's stance toward the post that it answers is whether it agrees.
         "replies": _draw(replies, _N_REPLIES).assign(topic=parents.str[:160] + "."),
     }
-    rows = pd.concat(part.assign(weight=_WEIGHTS[name]) for name, part in parts.items())
-    rows = rows[["text", "topic", "stance", "language", "weight"]].fillna({"language": "en"})
+    rows = pd.concat(_weigh(part, name) for name, part in parts.items()).fillna({"language": "en"})
+    rows = rows[["text", "topic", "stance", "language", "weight", "is_read_twice"]]
     return _draw(rows, len(rows))
+
+
+def _weigh(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    draws = np.array([crc32(pair.encode()) / 2**32 for pair in rows["text"] + rows["topic"]])
+    is_read_twice = (draws < _SHARES_READ_TWICE[name]) & ~rows["topic"].str.contains(
+        "?", regex=False
+    )
+    return rows.assign(weight=_WEIGHTS[name], is_read_twice=is_read_twice)
 
 
 def _on_both_topics(rows: pd.DataFrame) -> pd.DataFrame:
