@@ -17,7 +17,8 @@ from skstance._utils.messages import warn_of_rows
 
 _SENTENCE_END = re.compile(r"""[.!?]["'\u201d\u2019)]*\s|[\n\u3002\uff01\uff1f]""")
 
-Values, Origins = NDArray[np.floating], NDArray[np.intp]
+Values = NDArray[np.floating]
+Origins = NDArray[np.intp]
 
 
 class Windows(NamedTuple):
