@@ -38,7 +38,7 @@ setup(
     install_requires=[
         "cachetools>=5.3",
         "cattrs>=24.1",
-        "chardet>=7.8",
+        "diskcache>=5.6.3",
         "filelock>=3.13",
         "joblib>=1.4",
         "numpy>=2",
@@ -46,7 +46,7 @@ setup(
         "pooch>=1.8",
         "py3langid>=0.4",
         "pyarrow>=16",
-        "python-calamine>=0.3",
+        "python-calamine>=0.12",
         "regex>=2024.4.16",
         "scikit-learn>=1.6.1",
         "scipy>=1.13",

@@ -1,7 +1,10 @@
 import pytest
 
+from skstance import DistilledClassifier
+from skstance.baselines import NGramClassifier
 from skstance.embeddings import DistilledEmbeddings
-from skstance.presets import crab_paper, toad_paper, toad_small
+from skstance.presets import crab_paper, minilm_student, toad_paper, toad_small
+from skstance.robustness import robustness_report
 
 
 @pytest.mark.parametrize("settings", ["FM", "feminist movement"])
@@ -44,3 +47,19 @@ def test_crab_paper_trains_one_whole_encoder_for_both_branches(encoder, posts):
     assert model.module_.config.text_size is None
     assert {"tmt_loss", "stt_loss", "kl_loss"} <= set(model.history_[-1])
     assert model.score(*posts) > 0.9
+
+
+def test_small_models_refuse_topics_that_they_were_not_taught(encoder, posts):
+    X, y = posts
+    new, options = [("i love soup", "soup")], {"encoder": encoder, "max_epochs": 1}
+    models = [
+        toad_small(**options).fit(X, y, X_unlabeled=new),
+        minilm_student(**options).fit(X, y),
+        DistilledClassifier(NGramClassifier(n_features=2**10), toad_small(**options)).fit(X, y),
+    ]
+    for model in models:
+        assert model.predict([("oh", "TRAMS")]).shape == (1,)
+        with pytest.raises(ValueError, match=r"not taught the topic 'soup'.*unseen_topics="):
+            model.predict(X * 12 + new)
+        assert robustness_report(model, X, y).loc["Target Negated", "support"] == len(X)
+        assert model.set_params(unseen_topics="answer").predict(new).shape == (1,)

@@ -25,7 +25,7 @@ def make_model(name: str, topic: str, seed: int, cache: Path) -> BaseEstimator:
         "no-adversary": partial(TOADClassifier, adversary=None),
         "unlabeled": TOADClassifier,
         "large": partial(TOADClassifier, encoder="MoritzLaurer/deberta-v3-large-zeroshot-v2.0"),
-        "small": toad_small,
+        "small": partial(toad_small, unseen_topics="answer"),
         "paper": partial(toad_paper, settings=topic),
     }[name]
     return make(random_state=seed, memory=cache)

@@ -103,7 +103,7 @@ def at_sizes(
 def predictor(make: Callable[..., Any], **params: Any) -> Callable[[pd.DataFrame], Any]:
     X, y = load_sample(return_X_y=True)
     model = make(**params)
-    quick = {"max_epochs": 1, "device": "cpu"}
+    quick = {"max_epochs": 1, "device": "cpu", "unseen_topics": "answer"}
     model.set_params(**{name: value for name, value in quick.items() if hasattr(model, name)})
     return model.fit(X[::10], y[::10]).predict
 

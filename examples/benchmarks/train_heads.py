@@ -23,7 +23,7 @@ from skstance._language.wording import DEFAULT_TEXT_TEMPLATE, Wording
 from skstance._stance_head import fitting
 from skstance._stance_head.fitting import Adjustment
 from skstance._stance_head.head import HeadShape, StanceHead
-from skstance.metrics._f_avg import f1_by_class
+from skstance.metrics._outcomes import f1_by_class
 
 ENGLISH = ["SemEval", "MPCHI", "Emergent", "VAST", "neutral"]
 HEADS = {

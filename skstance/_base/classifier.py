@@ -5,17 +5,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skstance._base.reading import Reading
-from skstance._input.labels import encode_labels
+from skstance._input.alignment import refuse_misaligned
+from skstance._input.labels import encode_labels, match_labels, read_labels
+from skstance._input.names import spelling_key
 from skstance._input.roles import find_roles, read_named_classes
 from skstance._input.rows import Rows, group_strings, read_chunks, read_rows, refuse_topics_as_texts
 from skstance._language.cleaning import CLEANER
@@ -58,6 +62,13 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
         logits = self._compute(X, "logits").astype(np.float64)
         return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows whose label is predicted."""
+        refuse_misaligned(X=X, y=y, sample_weight=sample_weight)
+        true, predicted = read_labels(y), self.predict(X)
+        true = match_labels(true, "y", self.classes_, "classes_")
+        return float(accuracy_score(true, predicted, sample_weight=sample_weight))
+
     def _compute(self, X: Any, field: str) -> NDArray[np.float32]:
         """Return one field of the module's output for every row."""
         check_is_fitted(self)
@@ -65,7 +76,10 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
         # A first pass, so that a bad row is reported before the slow work and not after it.
         chunks = read_chunks(X, ROWS_PER_CHUNK, self._read_rows)
         refuse_topics_as_texts(first := next(chunks), self.topics_)
-        n_rows = len(first) + sum(map(len, chunks))
+        n_rows = 0
+        for rows in chain([first], chunks):
+            n_rows += len(rows)
+            self._check_topics(rows.topics)
         parts = []
         verbose = n_rows > len(first) and self.verbose
         with one_tally(), progress_bar("Predicting", n_rows, "row", verbose) as bar:
@@ -80,6 +94,18 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
                 "with a lower learning_rate, or with precision='float32'."
             )
         return result
+
+    def _check_topics(self, topics: list[str]) -> None:
+        if getattr(self, "unseen_topics", "answer") == "answer":
+            return
+        taught: Any = getattr(self, "_taught_topics", self.topics_)
+        known = set(map(spelling_key, taught))
+        if unseen := [one for one in dict.fromkeys(topics) if spelling_key(one) not in known]:
+            raise ValueError(
+                f"This model was not taught the topic {unseen[0]!r:.80}, and would do no better "
+                f"than a coin on it. It knows {taught!r:.200}. Fit it on that topic or, to measure "
+                "it all the same, set unseen_topics='answer'."
+            )
 
     def _prepare_rows(self, rows: Rows) -> Rows:
         return rows
@@ -127,6 +153,8 @@ class Learner(Classifier):
         return self._reading.prepare(rows, self.preprocessor_)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **more_rows: Any) -> Self:
+        refuse_misaligned(X=X, y=y, sample_weight=sample_weight)
+        refuse_misaligned(X_val=more_rows.get("X_val"), y_val=more_rows.get("y_val"))
         with self._drafting() as draft:
             draft._learn(examples := draft._read_examples(X, y, sample_weight, **more_rows))
             if any(examples.given.contexts or ()) and not draft._reads_context():
@@ -165,7 +193,9 @@ class Learner(Classifier):
         self.label_roles_ = find_roles(self.classes_, given_roles)
         used = examples.labeled_training_rows()
         labels_used = self.classes_[examples.labels[used]]
-        self._fit_reading(examples.rows.take(used), labels_used, examples.rows.topics)
+        self._fit_reading(labeled := examples.rows.take(used), labels_used, examples.rows.topics)
+        if hasattr(self, "unseen_topics"):
+            self._taught_topics = group_strings(labeled.topics)[0]
         examples = replace(examples, rows=self._prepare_rows(examples.rows))
         self.topics_ = self._choose_topics(examples.training_rows().topics)
         return examples

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from skstance._base.classifier import TINY
 from skstance._encoder.ruler import Ruler
-from skstance._input.roles import Roles, opposite_classes
+from skstance._input.roles import SIDES, Roles, opposite_classes
 from skstance._input.rows import Rows
 
 Logits = NDArray[np.float32]
@@ -33,9 +33,9 @@ class ContextRule:
         parents = replies.all_contexts
         claim_of = {parent: self._as_claim(parent, ruler) for parent in set(parents)}
         sides = softmax(run(Rows(parents, replies.topics)), axis=1)
-        sides *= [role != "neutral" for role in roles]
+        sides *= [role in SIDES for role in roles]
         reaction = softmax(run(Rows(replies.texts, [claim_of[one] for one in parents])), axis=1)
-        agrees, disagrees = (reaction[:, [roles.index(role)]] for role in ("favor", "against"))
+        agrees, disagrees = (reaction[:, [roles.index(role)]] for role in SIDES)
         implied = self.weight * (agrees * sides + disagrees * sides[:, opposite_classes(roles)])
         rest = 1 - implied.sum(1, keepdims=True)
         own[at] = np.log(implied + rest * softmax(own[at], axis=1) + TINY)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from skstance._base.classifier import TINY, Learner
-from skstance._input.roles import DEFAULT_LABELS, role_of
+from skstance._input.names import role_of
+from skstance._input.roles import DEFAULT_LABELS
 from skstance._input.rows import Rows
 from skstance._training.examples import Examples
 from skstance._utils.parameters import parameters

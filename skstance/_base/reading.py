@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from skstance._input.labels import spelling_key
+from skstance._input.names import spelling_key
 from skstance._input.rows import Rows
 from skstance._language.cleaning import split_quotes
 from skstance._preprocessing.tweets import preprocess

@@ -95,7 +95,7 @@ class CRABClassifier(FineTuningClassifier):
         reversed. Half as many are shown with the topic reworded to the same sense. English only.
     prefit_head : bool, default=True
         Whether the combined branch starts as a logistic regression on the untouched encoder.
-    label_roles : list of {"favor", "against", "neutral"}, default=None
+    label_roles : list of {"favor", "against", "neutral", "other"}, default=None
         The role of each class, in sorted class order. None goes by the usual names or, failing
         that, by how the stance head agrees with the labels.
     class_weight : "topic_balanced", "balanced", dict or None, default=None

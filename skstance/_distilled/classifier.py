@@ -13,7 +13,9 @@ from sklearn.utils.validation import _check_sample_weight
 
 from skstance._base.classifier import TINY, Classifier
 from skstance._distilled.teaching import fit_weighted, mismatch, teach, tell_roles, weigh_rows
-from skstance._input.labels import encode_labels, read_labels, spelling_key
+from skstance._input.alignment import refuse_misaligned
+from skstance._input.labels import encode_labels, read_labels
+from skstance._input.names import spelling_key
 from skstance._input.roles import find_roles
 from skstance._input.rows import Rows, group_strings
 from skstance._toad.presets import toad_small
@@ -25,6 +27,7 @@ from skstance._utils.parameters import (
     Positive,
     RandomState,
     Share,
+    UnseenTopics,
     parameters,
 )
 from skstance._utils.seeds import draw_seed
@@ -64,6 +67,8 @@ class DistilledClassifier(Classifier):
     validation_fraction : float or None, default=0.1
         The share of the unlabeled rows, or without any of all rows, that is kept from the student
         to measure ``agreement_``. Where this is under 30 rows, none are.
+    unseen_topics : {"refuse", "answer"}, default="refuse"
+        Whether to raise an error on topics that the student was not taught, or predict on them.
     topic, label_roles, verbose
         As in :class:`~skstance.TOADClassifier`.
     random_state : int, RandomState or None, default=None
@@ -98,6 +103,7 @@ class DistilledClassifier(Classifier):
     mismatch_rate: NotNegative = 0.5
     max_unlabeled: Count | None = 20_000
     validation_fraction: Fraction | None = 0.1
+    unseen_topics: UnseenTopics = "refuse"
     random_state: RandomState = None
 
     __metadata_request__fit: ClassVar = {"X_unlabeled": True}
@@ -122,6 +128,7 @@ class DistilledClassifier(Classifier):
         -------
         self
         """
+        refuse_misaligned(X=X, y=y, sample_weight=sample_weight)
         with self._drafting() as draft:
             draft._distill(X, y, sample_weight, X_unlabeled, draw_seed(self.random_state))
         return self
@@ -184,11 +191,11 @@ class DistilledClassifier(Classifier):
         tell_roles(self.student_, self.label_roles_)
         lessons = rows.take(taught)
         teach(self.student_, lessons, SoftLabels(self.classes_, targets[taught]), weights[taught])
-        self.topics_, _ = group_strings(lessons.topics)
+        self.topics_, _ = group_strings(rows.topics)
         self.agreement_, self.n_held_out_ = np.nan, len(held_out)
         if len(held_out):
-            answers = self.student_.predict(rows.take(held_out).as_frame())
-            self.agreement_ = float(np.mean(answers == self.classes_[verdicts[held_out]]))
+            answers = self._run(rows.take(held_out), "logits").argmax(1)
+            self.agreement_ = float(np.mean(answers == verdicts[held_out]))
 
     def _clone(self, estimator: Any, seed: int) -> Any:
         estimator = clone(estimator)

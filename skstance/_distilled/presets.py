@@ -21,6 +21,7 @@ def minilm_student(**params: Any) -> TransformerClassifier:
     """
     model = TransformerClassifier(
         encoder="auto-small",
+        unseen_topics="refuse",
         trainable_layers=3,
         dropout=0.0,
         encoder_dropout=0.0,

@@ -8,6 +8,7 @@ from tokenizers import Encoding
 
 from skstance._encoder import cache
 from skstance._encoder.batching import padded_length
+from skstance._encoder.disk import Entry, claim_each
 from skstance._encoder.encoder import Encoded, Encoder
 from skstance._encoder.runtime import Runtime
 from skstance._utils.progress import progress_bar
@@ -54,7 +55,7 @@ def _encode(
     max_length: int,
     runtime: Runtime,
     taps: Sequence[int],
-) -> Iterator[tuple[bytes, cache.Entry]]:
+) -> Iterator[tuple[bytes, Entry]]:
     """Encode and store one length at a time, so that workers who share a folder share the work."""
     if not pairs:
         return
@@ -66,7 +67,7 @@ def _encode(
     for key, tokens in zip(pairs, encodings, strict=True):
         by_length[f"{work}-{padded_length(len(tokens))}"][key] = tokens
 
-    for name in cache.claim_each(by_length, runtime.cache_folder):
+    for name in claim_each(by_length, runtime.cache_folder):
         group = by_length[name]
         # Another worker may have done them meanwhile.
         found = cache.look_up(group, runtime.cache_folder) if runtime.cache_folder else {}
@@ -74,7 +75,7 @@ def _encode(
         keys = [key for key in group if key not in found]
         ids, types = [group[key].ids for key in keys], [group[key].type_ids for key in keys]
         boundaries = [group[key].sequence_ids.index(1) for key in keys if hypotheses]
-        new: dict[bytes, cache.Entry] = {}
+        new: dict[bytes, Entry] = {}
         try:
             for index, encoded in (
                 encoder.run(ids, types, runtime, boundaries, taps) if keys else ()

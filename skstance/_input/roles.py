@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skstance._input.labels import find_classes, read_labels, spelling_key
+from skstance._input.labels import find_classes, read_labels
+from skstance._input.names import role_of
 from skstance._utils.messages import warn
 
-ROLES = ("favor", "against", "neutral")
+SIDES = ("favor", "against")
+ROLES = (*SIDES, "neutral")
+# For a class that is known to be none of those, such as a query.
+OTHER = "other"
 DEFAULT_LABELS = {"favor": "FAVOR", "against": "AGAINST", "neutral": "NONE"}
 NAME_THE_ROLES = "Name the classes' roles with label_roles=."
 
@@ -20,22 +24,6 @@ Roles = list[str | None]
 Evidence = Callable[[list[Roles]], NDArray[np.float64]]
 
 _CLEAR = 0.9
-_USUAL_NAMES = {
-    "favor": "favor favour pro for support supports agree agrees positive",
-    "against": "against con anti oppose opposes disagree disagrees negative",
-    "neutral": "none neutral neither unrelated",
-}
-_ROLE_OF_NAME = {
-    **{name: role for role, names in _USUAL_NAMES.items() for name in names.split()},
-    "in favor": "favor",
-    "in favour": "favor",
-    "no stance": "neutral",
-}
-
-
-def role_of(label: Any) -> str | None:
-    """Return the role that a label's name implies. Numbers imply none."""
-    return _ROLE_OF_NAME.get(spelling_key(label)) if isinstance(label, str) else None
 
 
 def find_roles(
@@ -45,12 +33,12 @@ def find_roles(
 ) -> Roles:
     """Return each class's role: as given, or by its name, or else as clear evidence shows."""
     if given is not None:
-        if len(given) != len(classes) or not set(given) <= set(ROLES):
+        if len(given) != len(classes) or not set(given) <= {*ROLES, OTHER, None}:
             raise ValueError(
-                f"label_roles must give one of {list(ROLES)} for each of the classes "
+                f"label_roles must give one of {[*ROLES, OTHER]} for each of the classes "
                 f"{classes.tolist()}, in that order; got {list(given)}."
             )
-        return list(given)
+        return [role or OTHER for role in given]
     roles = list(map(role_of, classes))
     if evidence is None or not (candidates := complete_roles(roles)):
         return roles
@@ -61,7 +49,7 @@ def find_roles(
 def read_named_classes(labels: Mapping[str, Any]) -> tuple[NDArray[Any], Roles]:
     """Return the sorted classes and their roles, from each role's label."""
     if (
-        set(labels) not in (set(ROLES), set(ROLES[:2]))
+        set(labels) not in (set(ROLES), set(SIDES))
         or len(set(labels.values())) < len(labels)
         or any(role_of(label) not in (None, role) for role, label in labels.items())
     ):
@@ -89,16 +77,22 @@ def complete_roles(known: Roles) -> list[Roles]:
     ]
 
 
-def stance_classes(roles: Sequence[str | None]) -> NDArray[np.bool_] | None:
-    """Mark the classes that are not neutral, or return None where the roles do not tell."""
-    if "neutral" in roles or None not in roles or len(roles) <= 2:
-        return np.array([role != "neutral" for role in roles], dtype=bool)
-    return None
+def can_tell_neutral(roles: Sequence[str | None]) -> bool:
+    """Whether the roles tell which class is neutral, or that none is."""
+    return "neutral" in roles or None not in roles or len(roles) <= 2
+
+
+def side_classes(roles: Sequence[str | None]) -> NDArray[np.bool_] | None:
+    """Mark favor and against, or return None where the roles do not tell which they are."""
+    if set(SIDES) <= set(roles):
+        return np.array([role in SIDES for role in roles])
+    marks = np.array([role in (*SIDES, None) for role in roles], dtype=bool)
+    return marks if marks.sum() <= len(SIDES) else None
 
 
 def label_stt(codes: NDArray[np.intp], roles: Sequence[str | None]) -> NDArray[np.int64]:
-    """Return 1 for each class index that is a stance, and 0 for the neutral class."""
-    return np.array([role != "neutral" for role in roles], dtype=np.int64)[codes]
+    """Return 1 for each class index that is a stance, and 0 for the others."""
+    return np.array([role in (*SIDES, None) for role in roles], dtype=np.int64)[codes]
 
 
 def opposite_classes(roles: Sequence[str | None]) -> list[int]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
@@ -11,14 +11,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing
 
-from skstance._input.labels import spelling_key
-from skstance._input.roles import role_of
+from skstance._input.alignment import refuse_misaligned
+from skstance._input.columns import (
+    CONTEXT_COLUMN,
+    MENTION_COLUMN,
+    ColumnFinder,
+    find_named,
+    take_sample,
+)
+from skstance._input.names import role_of, spelling_key
 from skstance._storage import Stored
 
-TEXT_COLUMNS = ("text", "tweet", "post", "comment")
-TOPIC_COLUMNS = ("topic", "target")
-CONTEXT_COLUMN = "context"
-MENTION_COLUMN = "topic_mentioned"
+_REMEDY = "Name the right one '{role}', and drop or rename its rivals."
 _ROWS_TO_TELL_A_SWAP = 10
 _LONGEST_USUAL_TOPIC = 30
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -91,7 +95,10 @@ class Columns:
 
 
 def unwrap(X: Any) -> Any:
-    return X.rows if isinstance(X, Unlabeled) else X
+    X = X.rows if isinstance(X, Unlabeled) else X
+    # An Arrow table's `columns` are its values and not their names.
+    is_arrow = hasattr(X, "column_names") and hasattr(X, "to_pandas")
+    return X.to_pandas() if is_arrow else X
 
 
 def is_frame(X: Any) -> bool:
@@ -118,6 +125,7 @@ def read_chunks(X: Any, size: int, read: Callable[[Any], Rows]) -> Iterator[Rows
 
 def read_rows(X: Any, topic: str | None = None, *, y: Any = None, name: str = "X") -> Rows:
     """Read X as rows. `topic` serves texts that come without one; `y` is only compared."""
+    refuse_misaligned(**{name: X, "y": y})
     columns = read_columns(X, name=name, topic_is_optional=topic is not None)
     contexts = _read_contexts(unwrap(X), name)
     if columns.topics is None:
@@ -138,11 +146,10 @@ def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> 
     """Find and check the text column of X, and its topic column if there is one."""
     X = unwrap(X)
     if is_frame(X):
-        names = list(X.columns)
-        n_columns = len(names)
-        text_at, topic_at, by_name = _locate(names, name, topic_is_optional)
-        texts = X[names[text_at]].to_list()
-        topics = None if topic_at is None else X[names[topic_at]].to_list()
+        n_columns = len(X.columns)
+        text_at, topic_at, by_name = _locate(X, name, topic_is_optional)
+        texts = _take_column(X, text_at).to_list()
+        topics = None if topic_at is None else _take_column(X, topic_at).to_list()
     else:
         text_at, by_name = 0, False
         texts, topics = _split_sequence(X, name)
@@ -161,7 +168,7 @@ def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> 
 
 
 def _read_contexts(X: Any, name: str) -> list[str] | None:
-    at = _find_column(list(X.columns), (CONTEXT_COLUMN,), name) if is_frame(X) else None
+    at = _find_column(X, CONTEXT_COLUMN, name)
     if at is None:
         return None
     values = ["" if pd.isna(value) is True else value for value in X[X.columns[at]].to_list()]
@@ -170,7 +177,7 @@ def _read_contexts(X: Any, name: str) -> list[str] | None:
 
 def read_known_mentions(X: Any, n_rows: int) -> list[bool | None]:
     """Return the topic_mentioned column of X, with None where it has no value."""
-    at = _find_column(list(X.columns), (MENTION_COLUMN,), "X") if is_frame(X) else None
+    at = _find_column(X := unwrap(X), MENTION_COLUMN, "X")
     if at is None:
         return [None] * n_rows
     values = [None if pd.isna(value) else value for value in X[X.columns[at]].to_list()]
@@ -202,33 +209,46 @@ def group_strings(values: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
     return [str(first_spelling[key]) for key in keys], indices
 
 
-def _locate(names: list[Any], name: str, topic_is_optional: bool) -> tuple[int, int | None, bool]:
+def mend_unicode(text: str) -> str:
+    """Half an emoji, left by cutting a post short, is not valid Unicode."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _take_column(frame: Any, at: int) -> Any:
+    return frame.iloc[:, at] if isinstance(frame, pd.DataFrame) else frame[frame.columns[at]]
+
+
+def _locate(frame: Any, name: str, topic_is_optional: bool) -> tuple[int, int | None, bool]:
     """Return the positions of text and topic, and whether any was found by its name."""
-    text = _find_column(names, TEXT_COLUMNS, name)
-    topic = _find_column(names, TOPIC_COLUMNS, name)
-    others = [_find_column(names, (one,), name) for one in (MENTION_COLUMN, CONTEXT_COLUMN)]
-    free = [position for position in range(len(names)) if position not in (text, topic, *others)]
+
+    def sample(at: int) -> list[Any]:
+        return take_sample(_take_column(frame, at).to_numpy())
+
+    finder = ColumnFinder(list(frame.columns), sample, _REMEDY, topic_is_optional)
+    try:
+        text = finder.find("text")
+        # Without a named text, a "question" may as well be the post.
+        topic = replace(finder, has_default_topic=topic_is_optional or text is None).find("topic")
+    except ValueError as error:
+        raise ValueError(f"{name} has {error}") from None
+    others = [_find_column(frame, one, name) for one in (MENTION_COLUMN, CONTEXT_COLUMN)]
+    rest = [at for at in range(len(finder.names)) if at not in (text, topic, *others)]
+    # What has no telling name goes by position, where there are just two columns.
+    is_two = len(rest) + (text is not None) + (topic is not None) <= 2
+    free = list(filter(finder.could_hold_words, rest)) if is_two else []
     if text is not None:
-        if topic is None and len(free) == 1 and not topic_is_optional:
-            topic = free[0]
-        return text, topic, True
+        return text, free[0] if free and not topic_is_optional else topic, True
+    if len(free) == 2 and finder.names[free[0]] != finder.names[free[1]]:
+        return free[0], free[1], False
     if len(free) == 1:
         return free[0], topic, topic is not None
-    if len(free) == 2 and topic is None and names[free[0]] != names[free[1]]:
-        return free[0], free[1], False
-    raise ValueError(
-        f"{name} has no text column among {names}. Name it one of {list(TEXT_COLUMNS)}, or pass "
-        "just two columns: text, then topic."
-    )
+    raise ValueError(f"{name} has {finder.refuse('text')}")
 
 
-def _find_column(names: list[Any], accepted: tuple[str, ...], name: str) -> int | None:
-    found = [i for i, column in enumerate(names) if spelling_key(str(column)) in accepted]
+def _find_column(X: Any, column: str, name: str) -> int | None:
+    found = find_named(list(X.columns), column) if is_frame(X) else []
     if len(found) > 1:
-        raise ValueError(
-            f"{name} has more than one {accepted[0]} column: {[names[i] for i in found]}. "
-            "Drop or rename all but one."
-        )
+        raise ValueError(f"{name} has more than one {column} column. Drop or rename all but one.")
     return found[0] if found else None
 
 
@@ -259,8 +279,7 @@ def _read_strings(values: list[Any], role: str, name: str) -> list[str]:
                 f"expected. Fill in or drop rows with a missing {role}, and check that the "
                 f"{role} column is the one you mean (labels belong in y)."
             )
-    # Half an emoji, left by cutting a post short, is not valid Unicode.
-    return [value if value.isascii() else _SURROGATE.sub("\ufffd", value) for value in values]
+    return list(map(mend_unicode, values))
 
 
 def _refuse_swapped(texts: list[str], topics: list[str], name: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from skstance._input.labels import spelling_key
+from skstance._input.names import spelling_key
 from skstance._input.rows import group_strings
 
 _MIN_ROWS_OF_OWN_TOPIC = 5

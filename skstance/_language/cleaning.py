@@ -18,6 +18,7 @@ class Cleaner:
     quote: str
     entity: str
     url: str
+    html_tag: str
     mention: str
     hashtags: str
     word_boundary: str
@@ -42,6 +43,7 @@ class Cleaner:
             "remove_quotes": lambda text: split_quotes(self.quote, text)[0],
             "unescape_html": replacing(self.entity, _unescape),
             "remove_urls": replacing(self.url, " "),
+            "remove_html_tags": replacing(self.html_tag, lambda tag: " " * bool(tag["apart"])),
             "remove_mentions": replacing(self.mention, " "),
             "split_hashtags": replacing(self.hashtags, lambda match: split_words(match[0])),
             "remove_emoji": replacing(self.emoji, " "),
@@ -72,6 +74,9 @@ def _unescape(match: regex.Match[str]) -> str:
     return html.unescape(f"&{name}") if is_entity else f"&{name}"
 
 
+_BLOCK_TAGS = "a|blockquote|br|div|h[1-6]|hr|img|li|ol|p|pre|table|tbody|td|th|thead|tr|ul"
+# These may stand within a word.
+_INLINE_TAGS = "b|code|del|em|font|i|mark|small|span|strike|strong|sub|sup|u|wbr"
 _MARK = r"(?:>|&(?:amp;)*+gt;)"
 
 CLEANER = Cleaner(
@@ -82,8 +87,17 @@ CLEANER = Cleaner(
     ),
     # With its semicolon only: html.unescape alone would read the "&not" in "yes&nothing else" as ¬.
     entity=r"&(?:amp;)*#?\w{1,32};",
-    # URLs end at the first character outside ASCII, since some scripts put no space after them.
-    url=r"(?i)(?:https?://|\bwww\.(?=\w)|\bpic\.twitter\.com/)[!-~]*",
+    # URLs end at the first character outside ASCII, since some scripts put no space after them;
+    # at the marks of HTML; and at a comma before a word.
+    url=(
+        r"(?i)(?:https?://|\bwww\.(?=\w)|\bpic\.twitter\.com/)"
+        r"(?:[!#-+\--;=?-~]++|,(?![a-z]))*+"
+    ),
+    # Known names, and attributes with values, so that "<sarcasm>" and "a <b and c> d" stay.
+    html_tag=(
+        rf"(?i)</?(?:(?P<apart>{_BLOCK_TAGS})|{_INLINE_TAGS})"
+        r"""(?:\s++[\w:-]++=\s*+(?:"[^"<>]*+"?|'[^'<>]*+'?|[^\s"'<>]*+))*+\s*+/?>"""
+    ),
     mention=r"(?<![A-Za-z0-9_])@[A-Za-z0-9_]+(?:['\u2019]s\b)?:?",
     hashtags=r"(?<![A-Za-z0-9_&])(?:#(?!\d+\b)\w+)+",
     word_boundary=(

@@ -9,6 +9,7 @@ from functools import cached_property
 import regex
 from snowballstemmer.english_stemmer import EnglishStemmer
 
+from skstance._input.names import normalize
 from skstance._language.claims import CLAIM_RULE, ClaimRule
 from skstance._language.cleaning import CLEANER, Cleaner
 from skstance._storage.plain import Words, words
@@ -95,7 +96,9 @@ class MentionFinder:
 class _Post:
     def __init__(self, text: str, rule: MentionRule) -> None:
         self.rule, steps = rule, rule.cleaner.steps
-        text = _normalize(steps["remove_urls"](steps["unescape_html"](text)))
+        for name in ("unescape_html", "remove_urls", "remove_html_tags"):
+            text = steps[name](text)
+        text = _normalize(text)
         tags = _TAG.findall(text)
         # A tag counts both as one word and as split at its capitals and digits.
         spelt_out = steps["split_hashtags"](text.replace("@", "#"))
@@ -122,7 +125,7 @@ class _Post:
 
 
 def _normalize(text: str) -> str:
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    plain = _ACCENT.sub("", normalize("NFKD", text))
     return _INITIAL_STOP.sub("", unicodedata.normalize("NFC", plain))
 
 

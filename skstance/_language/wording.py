@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from skstance._input.labels import spelling_key
+from skstance._input.names import spelling_key
 from skstance._language.claims import CLAIM_RULE, ClaimRule
 from skstance._language.questions import QUESTION_RULE, QuestionRule
 

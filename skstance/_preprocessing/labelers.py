@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skstance._input.labels import find_classes, read_labels, spelling_key
-from skstance._input.roles import NAME_THE_ROLES, find_roles, label_stt, stance_classes
+from skstance._input.columns import MENTION_COLUMN
+from skstance._input.labels import find_classes, read_labels, respell_neutral
+from skstance._input.names import spelling_key
+from skstance._input.roles import NAME_THE_ROLES, can_tell_neutral, find_roles, label_stt
 from skstance._input.rows import (
-    MENTION_COLUMN,
     Rows,
     is_frame,
     read_known_mentions,
@@ -118,7 +119,7 @@ class STTLabeler(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_keys=
 
     Parameters
     ----------
-    label_roles : list of {"favor", "against", "neutral"}, default=None
+    label_roles : list of {"favor", "against", "neutral", "other"}, default=None
         The role of each class, in sorted class order. None goes by the usual names.
 
     Attributes
@@ -147,7 +148,7 @@ class STTLabeler(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_keys=
         n_words = median(len(str(label).split()) for label in classes)
         if not any(roles) and n_words > _MOST_WORDS_IN_A_USUAL_LABEL:
             raise _texts_error()
-        if stance_classes(roles) is None:
+        if not can_tell_neutral(roles):
             raise ValueError(
                 f"Cannot tell which of {classes[:5].tolist()} is neutral. {NAME_THE_ROLES} "
                 "If these are texts: STTLabeler transforms the labels y."
@@ -160,7 +161,7 @@ class STTLabeler(Stored, TransformerMixin, BaseEstimator, auto_wrap_output_keys=
         check_is_fitted(self)
         if np.ndim(y) > 1 and np.shape(y)[1] > 1:
             raise _texts_error()
-        labels = read_labels(y)
+        labels = respell_neutral(read_labels(y), self.classes_)
         codes = pd.Index(self.classes_).get_indexer(pd.Index(labels))
         if (codes < 0).any():
             raise ValueError(

@@ -14,8 +14,8 @@ from skstance._utils.parameters import parameters
 class TweetPreprocessor(RowTransformer):
     """Clean the texts of X, and leave its topics and other columns as they are.
 
-    The defaults suit a transformer encoder: they drop quoted lines and URLs, spell out hashtags
-    and HTML entities, and keep all else. Runs of white space become one space.
+    The defaults suit a transformer encoder: they drop quoted lines, URLs and HTML tags, spell out
+    hashtags and HTML entities, and keep all else. Runs of white space become one space.
 
     A data frame comes back as the same kind of frame, pairs as an array of two columns, and
     plain texts as a one-dimensional array.
@@ -29,6 +29,8 @@ class TweetPreprocessor(RowTransformer):
         Turn ``&amp;`` into ``&``, and so on.
     remove_urls : bool, default=True
         Drop links.
+    remove_html_tags : bool, default=True
+        Drop tags such as ``<br>`` and ``<a href=...>``, and keep the words between them.
     remove_mentions : bool, default=False
         Drop ``@handles``. They are often the only sign of whom a post is about.
     split_hashtags : bool, default=True
@@ -61,6 +63,7 @@ class TweetPreprocessor(RowTransformer):
     remove_quotes: bool = True
     unescape_html: bool = True
     remove_urls: bool = True
+    remove_html_tags: bool = True
     remove_mentions: bool = False
     split_hashtags: bool = True
     remove_emoji: bool = False
@@ -92,6 +95,7 @@ def make_paper_preprocessor() -> TweetPreprocessor:
     return TweetPreprocessor(
         remove_quotes=False,
         unescape_html=False,
+        remove_html_tags=False,
         remove_mentions=True,
         remove_emoji=True,
         remove_punctuation=True,

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
 from skstance._encoder import cache
+from skstance._encoder.disk import Entry
 from skstance._encoder.reader import Reader
 from skstance._encoder.reproducibility import on_one_thread
 from skstance._encoder.ruler import Ruler
@@ -173,11 +174,11 @@ def _read_shipped(key: str) -> Weights | None:
 def _fit_on_first_use(
     key: str, reader: Reader, wordings: list[Wording], runtime: Runtime
 ) -> Weights:
-    def compute() -> cache.Entry:
+    def compute() -> Entry:
         return tuple(fit_head(reader, wordings, runtime, _ROWS_ON_FIRST_USE).values())
 
     address = cache.make_key(reader.encoder, runtime, "head", key, _digest_corpus())
-    entry = cache.compute_once("head", address, runtime.cache_folder, compute)
+    entry = cache.compute_once(address, runtime.cache_folder, compute)
     weights = dict(zip(("center", "scale", "weight", "bias"), entry, strict=True))
     return adjust(weights, _USUAL_ADJUSTMENT)
 

@@ -47,7 +47,9 @@ def migrate(kinds: set[str], state: dict[str, Any]) -> None:
     if "TweetPreprocessor" in kinds and "n_features_in_" in state:
         state["_cleaner"] = then["cleaner"]
     if "TweetPreprocessor" in kinds:
-        state["remove_quotes"] = False
+        state |= {"remove_quotes": False, "remove_html_tags": False}
+    if "DistilledClassifier" in kinds and "student_" in state:
+        state["unseen_topics"] = "answer"
     if "Learner" in kinds and "classes_" in state:
         state["_reading"] = {"quote": None, "spellings": []}
     if "TMTLabeler" in kinds and "n_features_in_" in state:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from skstance._base.neural import EmbeddingClassifier
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
-from skstance._input.roles import stance_classes, warn_of_roles
+from skstance._input.roles import can_tell_neutral, warn_of_roles
 from skstance._input.rows import Rows, group_strings
 from skstance._stance_head.fitting import load_head
 from skstance._toad.callbacks import AdversarialSchedule, DiscriminatorF1
@@ -27,6 +27,7 @@ from skstance._utils.parameters import (
     NameOrPath,
     NotNegative,
     Positive,
+    UnseenTopics,
     parameters,
 )
 from skstance.embeddings._base import EmbeddedRows, StaticEmbeddings
@@ -114,7 +115,9 @@ class TOADClassifier(EmbeddingClassifier):
         the paper, and static embeddings have none.
     use_unlabeled : bool, default=True
         If False, ``X_unlabeled`` is ignored.
-    label_roles : list of {"favor", "against", "neutral"}, default=None
+    unseen_topics : {"answer", "refuse"}, default="answer"
+        Whether to predict on topics that had no labelled row in training, or raise an error.
+    label_roles : list of {"favor", "against", "neutral", "other"}, default=None
         The role of each class, in sorted class order. None goes by the usual names or, failing
         that, by how the stance head agrees with the labels.
     class_weight : "topic_balanced", "balanced", dict or None, default="topic_balanced"
@@ -193,6 +196,7 @@ class TOADClassifier(EmbeddingClassifier):
     residual_topic: bool = True
     shortcut: bool = True
     use_unlabeled: bool = True
+    unseen_topics: UnseenTopics = "answer"
     class_weight: ClassWeight = "topic_balanced"
     neutral_weight: Auto | Positive = 1.0
     max_epochs: Auto | Count = "auto"
@@ -343,7 +347,7 @@ class TOADClassifier(EmbeddingClassifier):
         weight, roles = self.neutral_weight, self.label_roles_
         if isinstance(weight, str) or weight == 1:
             return
-        if stance_classes(roles) is None:
+        if not can_tell_neutral(roles):
             warn_of_roles("neutral_weight is not applied, as it is unclear which class is neutral.")
         for label, role in enumerate(roles):
             if role == "neutral":

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from skstance._encoder.loading import SMALL_ENCODER
-from skstance._input.labels import spelling_key
+from skstance._input.names import spelling_key
 from skstance._preprocessing.tweets import make_paper_preprocessor
 from skstance._toad.classifier import TOADClassifier
 from skstance.embeddings import DistilledEmbeddings, WordVectors
@@ -29,7 +29,7 @@ _TABLE_8 = {
 def toad_small(**params: Any) -> TOADClassifier:
     """Return TOAD on static vectors distilled from MiniLM: small and fast.
 
-    Use it only on topics that it is trained on. On others it does worse than a coin.
+    It refuses topics that it was not trained on, where it does worse than a coin.
 
     Parameters
     ----------
@@ -44,6 +44,7 @@ def toad_small(**params: Any) -> TOADClassifier:
     model = TOADClassifier(
         embeddings=DistilledEmbeddings(n_components=200),
         encoder="auto-small",
+        unseen_topics="refuse",
         beta=0.25,
         text_reconstruction_weight=0.05,
         topic_reconstruction_weight=0.05,

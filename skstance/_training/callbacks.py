@@ -9,10 +9,10 @@ from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 from torch import Tensor
 
-from skstance._input.roles import Roles, stance_classes, warn_of_roles
+from skstance._input.roles import Roles, side_classes, warn_of_roles
 from skstance._utils.parameters import Verbose
 from skstance._utils.progress import progress_bar
-from skstance.metrics._f_avg import Outcomes
+from skstance.metrics._outcomes import Outcomes
 
 _WARM_UP_SHARE = 0.06
 
@@ -53,10 +53,9 @@ class ValidationScores(EpochPairs):
 
     def on_epoch_end(self, net: NeuralNet, **kwargs: Any) -> None:
         true, guessed = np.array([self.true_, self.guessed_])
-        is_stance, classes = stance_classes(self.roles), np.arange(len(self.roles))
-        outcomes = Outcomes(classes, classes < 0 if is_stance is None else is_stance, true, guessed)
+        outcomes = Outcomes(np.arange(len(self.roles)), self.roles, true, guessed)
         net.history.record("valid_macro_f1", float(outcomes.macro_f1(outcomes.confusion())))
-        if is_stance is not None:
+        if outcomes.knows_sides:
             net.history.record("valid_f_avg", float(outcomes.f_avg(outcomes.confusion())))
 
 
@@ -83,7 +82,7 @@ def validation_callbacks(
     roles: Roles, monitor: str | None, patience: int | None, warmup_epochs: int = 0
 ) -> list[Callback]:
     callbacks = [ValidationScores(roles)]
-    if monitor == "f_avg" and stance_classes(roles) is None:
+    if monitor == "f_avg" and side_classes(roles) is None:
         warn_of_roles(
             "monitor='f_avg' needs to know the neutral class, so the validation loss picks the "
             "epoch instead."

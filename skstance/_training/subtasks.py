@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skstance._input.roles import Roles, label_stt, stance_classes
+from skstance._input.roles import Roles, can_tell_neutral, label_stt
 from skstance._preprocessing.labelers import find_mentions
 from skstance._training.examples import Examples
 
@@ -14,7 +14,7 @@ def can_learn_stt(roles: Roles) -> bool:
 
 
 def explain_lost_stt(roles: Roles) -> list[str]:
-    is_unclear = stance_classes(roles) is None
+    is_unclear = not can_tell_neutral(roles)
     return ["The STT task is off, as it is unclear which class is neutral."] * is_unclear
 
 

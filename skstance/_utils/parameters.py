@@ -34,6 +34,7 @@ NameOrPath = str | os.PathLike[str]
 Template = str | tuple[str, str] | list[str]
 TopicForm = Literal["auto", "phrase", "claim"] | Mapping[str, str]
 ClassWeight = Literal["topic_balanced", "balanced"] | dict[Any, float] | None
+UnseenTopics = Literal["answer", "refuse"]
 Monitor = Literal["loss", "macro_f1", "f_avg"] | None
 Preprocessor = Annotated[Any, StrOptions({"auto"}), HasMethods(["fit", "transform"]), None]
 LabelRoles = Annotated[Sequence[str | None] | None, "array-like", None]

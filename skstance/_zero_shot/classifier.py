@@ -62,7 +62,7 @@ class ZeroShotClassifier(ModuleClassifier):
         A factor on the neutral class's probability. Above 1, more rows are called neutral.
     C : float, default=1
         How far labels may correct the verdicts: the inverse strength of the penalty.
-    label_roles : list of {"favor", "against", "neutral"}, default=None
+    label_roles : list of {"favor", "against", "neutral", "other"}, default=None
         The role of each class of ``y``, in sorted order. None goes by the usual names or, failing
         that, by how the verdicts agree with the labels.
     class_weight : "topic_balanced", "balanced", dict or None, default="topic_balanced"

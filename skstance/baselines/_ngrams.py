@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from skstance._base.classifier import Learner
-from skstance._input.labels import spelling_key
+from skstance._input.names import spelling_key
 from skstance._input.rows import Rows
 from skstance._training.examples import Examples
 from skstance._utils.messages import warn_of_rows

@@ -23,6 +23,7 @@ from skstance._utils.parameters import (
     Monitor,
     NameOrPath,
     Template,
+    UnseenTopics,
     parameters,
 )
 from skstance.baselines._heads import HeadConfig, Plain, TextOnly
@@ -54,7 +55,7 @@ class TransformerClassifier(FineTuningClassifier):
         As in :class:`~skstance.CRABClassifier`, but by default the whole encoder is trained.
     language, template, text_template, topic_form, max_length, max_windows
         As in :class:`~skstance.TOADClassifier`, but by default text and topic are read bare.
-    topic, preprocessor, label_roles, class_weight
+    topic, preprocessor, label_roles, class_weight, unseen_topics
         As in :class:`~skstance.TOADClassifier`.
     max_epochs, batch_size, validation_fraction, monitor, patience, callbacks
         As in :class:`~skstance.CRABClassifier`. Validation rows serve only to pick the epoch.
@@ -73,6 +74,7 @@ class TransformerClassifier(FineTuningClassifier):
     """
 
     encoder: NameOrPath = BERT_BASE
+    unseen_topics: UnseenTopics = "answer"
     trainable_layers: Literal["auto", "all"] | CountOrZero = "all"
     template: Template = "{topic}"
     text_template: str = "{text}"

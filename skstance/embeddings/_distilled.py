@@ -60,7 +60,6 @@ class DistilledEmbeddings(StaticEmbeddings):
         encoder = load_encoder(settings.encoder, settings.revision)
         key = cache.make_key(encoder, runtime, "distilled", self.n_components)
         (table,) = cache.compute_once(
-            "distilled",
             key,
             runtime.cache_folder,
             lambda: (_distill(encoder, self.n_components, runtime),),

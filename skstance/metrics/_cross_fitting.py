@@ -31,7 +31,9 @@ def read_predictions(given: Any) -> pd.DataFrame:
             f"Row {is_bad.argmax()} of the probabilities is {table.iloc[is_bad.argmax()].tolist()}"
             ". Give numbers that sum to 1, with a column for each class and no other."
         )
-    return pd.DataFrame(values / values.sum(1, keepdims=True), columns=table.columns)
+    classes, codes = find_classes(read_labels(table.columns, name="the probabilities' columns"))
+    values = values @ np.eye(len(classes))[codes]
+    return pd.DataFrame(values / values.sum(1, keepdims=True), columns=classes)
 
 
 def predict_unseen(

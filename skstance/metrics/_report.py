@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, validate_params
 
-from skstance._input.rows import group_strings, is_frame, read_rows
-from skstance.metrics._f_avg import f1_by_class, read_outcomes
+from skstance._input.alignment import refuse_misaligned
+from skstance._input.rows import group_strings, is_frame, read_rows, unwrap
+from skstance.metrics._outcomes import f1_by_class, read_outcomes
 
 POOLED = "(pooled)"
+_SCORES = [f"{name}{part}" for name in ("macro_f1", "f_avg") for part in ("", "_low", "_high")]
 
 
 @validate_params(
@@ -28,6 +31,7 @@ def stance_report(
     topics: Any = None,
     *,
     neutral_label: Any = "auto",
+    stance_labels: Any = None,
     confidence: float = 0.95,
     n_resamples: int = 2000,
     random_state: Any = 0,
@@ -37,11 +41,11 @@ def stance_report(
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_rows,)
-        True and predicted labels.
+        True and predicted labels. Rows with no true label are passed over.
     topics : array-like of shape (n_rows,), or X itself, default=None
         Each row's topic. None gives the pooled row alone.
-    neutral_label : label, None or "auto", default="auto"
-        As in :func:`f_avg`.
+    neutral_label, stance_labels
+        As in :func:`f_avg`. With ``neutral_label=None`` and no sides to be told, F_avg is missing.
     confidence : float, default=0.95
         The level of the bootstrap intervals. They cover the sampling of test rows, not that
         of training rows or seeds, and run narrow where a class has only a few rows.
@@ -66,7 +70,9 @@ def stance_report(
     >>> report["macro_f1"].to_dict()
     {'drones': 0.0, 'trams': 1.0, '(pooled)': 0.5}
     """
-    outcomes = read_outcomes(y_true, y_pred, neutral_label)
+    refuse_misaligned(y_true=y_true, y_pred=y_pred, topics=topics)
+    outcomes, labeled = read_outcomes(y_true, neutral_label, stance_labels, y_pred=y_pred)
+    metrics = ["macro_f1", "f_avg"][: 2 if outcomes.knows_sides or neutral_label == "auto" else 1]
     rng = check_random_state(random_state)
 
     def summarize(rows: Any) -> dict[str, Any]:
@@ -74,8 +80,12 @@ def stance_report(
         support, f1 = confusion.sum(), f1_by_class(confusion)
         # Resampling rows only changes the cells' counts, so those are drawn directly.
         resampled = rng.multinomial(support, confusion.ravel() / support, size=n_resamples)
-        scores, levels = {}, [(1 - confidence) / 2, (1 + confidence) / 2]
-        for name, score in [("macro_f1", outcomes.macro_f1), ("f_avg", outcomes.f_avg)]:
+        scores, levels = (
+            dict.fromkeys(_SCORES, np.nan),
+            [(1 - confidence) / 2, (1 + confidence) / 2],
+        )
+        for name in metrics:
+            score = getattr(outcomes, name)
             low, high = np.quantile(score(resampled.reshape(-1, *confusion.shape)), levels)
             scores |= {name: score(confusion), f"{name}_low": low, f"{name}_high": high}
         by_class = list(zip(outcomes.classes, f1, confusion.sum(1), strict=True))
@@ -88,14 +98,15 @@ def stance_report(
         }
 
     pooled = summarize(slice(None))
-    by_topic = {} if topics is None else _rows_by_topic(topics, len(outcomes.true))
+    by_topic = {} if topics is None else _rows_by_topic(unwrap(topics), len(y_true), labeled)
     return pd.DataFrame(
         [*map(summarize, by_topic.values()), pooled],
         index=pd.Index([*by_topic, POOLED], name="topic"),
     )
 
 
-def _rows_by_topic(topics: Any, n_rows: int) -> dict[str, Any]:
+def _rows_by_topic(topics: Any, n_rows: int, labeled: NDArray[np.intp]) -> dict[str, Any]:
+    """Return each topic's places among the labelled rows."""
     if is_frame(topics) and len(topics.columns) == 1:
         topics = topics[topics.columns[0]]
     if not is_frame(topics) and np.asarray(topics, dtype=object).ndim == 1:
@@ -103,5 +114,5 @@ def _rows_by_topic(topics: Any, n_rows: int) -> dict[str, Any]:
     names, topic_of_row = group_strings(read_rows(topics, name="topics").topics)
     if len(topic_of_row) != n_rows:
         raise ValueError(f"There are {len(topic_of_row)} topics for {n_rows} labels.")
-    rows = pd.Series(topic_of_row).groupby(topic_of_row).indices
-    return {name: rows[index] for index, name in enumerate(names)}
+    rows = pd.Series(labeled).groupby(topic_of_row[labeled]).indices
+    return {names[index]: rows[index] for index in sorted(rows)}

@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, validate_params
-from sklearn.utils.validation import _num_samples, column_or_1d
+from sklearn.utils.validation import _num_samples
 
-from skstance._input.labels import find_classes, read_labels
-from skstance._input.roles import role_of
-from skstance._input.rows import group_strings, is_frame, read_columns
+from skstance._input.alignment import refuse_misaligned
+from skstance._input.labels import match_labels, read_some_labels
+from skstance._input.rows import group_strings, is_frame, read_columns, unwrap
 from skstance.metrics._cross_fitting import predict_unseen, read_predictions
 from skstance.metrics._prediction_powered import Sample
 
@@ -57,7 +57,7 @@ def estimate_shares(
     X : list of pairs, array or data frame, default=None
         All the posts, labelled or not. With predictions, it serves only to find the groups.
     y : array-like of shape (n_rows,), default=None
-        The true labels, missing (None or NaN) outside the sample, as
+        The true labels, missing (None, NaN, "NA", "?" or blank) outside the sample, as
         :func:`~skstance.datasets.read_stance` reads a partly labelled file.
     groups : str, list of str, array-like or DataFrame, default=None
         A column of X, a list of columns such as ``["topic", "week"]``, or each row's group.
@@ -92,14 +92,15 @@ def estimate_shares(
     >>> shares.loc[("(all)", "FAVOR"), ["predicted_share", "share"]].astype(float).round(2).tolist()
     [0.6, 0.4]
     """
-    is_estimator = hasattr(model, "fit")
+    refuse_misaligned(predictions=model, X=X, y=y, groups=groups, sample_weight=sample_weight)
+    X, is_estimator = unwrap(X), hasattr(model, "fit")
     if is_estimator and X is None:
         raise ValueError("An estimator needs the posts. Pass them as X.")
     n_rows = _num_samples(model if X is None else X)
     if not n_rows:
         raise ValueError("There are no rows; at least one is needed.")
     keys = _read_groups(_find_topics(model, X, n_rows) if groups is None else groups, X, n_rows)
-    labeled, labels = _read_sample(y, n_rows)
+    labeled, labels = read_some_labels([None] * n_rows if y is None else y, n_rows=n_rows)
     weights = _read_weights(sample_weight, labeled, n_rows)
     if is_estimator:
         rng = check_random_state(random_state)
@@ -109,7 +110,8 @@ def estimate_shares(
     elif len(table := read_predictions(model)) != n_rows:
         raise ValueError(f"There are {len(table)} predictions for {n_rows} rows; they must match.")
 
-    classes = _join_classes(table.columns.tolist(), pd.unique(labels).tolist())
+    labels = match_labels(labels, "y", table.columns.to_numpy(), "the predictions")
+    classes = sorted({*table.columns, *labels.tolist()})
     predicted = table.reindex(columns=classes, fill_value=0.0).to_numpy()
     true, weight_of_row = np.zeros_like(predicted), np.zeros(n_rows)
     true[labeled, pd.Index(classes).get_indexer(pd.Index(labels))] = 1
@@ -189,19 +191,6 @@ def _read_groups(groups: Any, X: Any, n_rows: int) -> pd.DataFrame:
     return pd.DataFrame(keys)
 
 
-def _read_sample(y: Any, n_rows: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """Return the labelled rows and their labels."""
-    given = column_or_1d(np.asarray([None] * n_rows if y is None else y, dtype=object))
-    if len(given) != n_rows:
-        raise ValueError(
-            f"y has {len(given)} labels for {n_rows} rows. Give one for every row, with None for "
-            "those outside the sample."
-        )
-    rows = np.flatnonzero(~pd.isna(given))
-    rows = rows[[label != "" for label in given[rows]]] if len(rows) else rows
-    return rows, read_labels(given[rows]) if len(rows) else given[rows]
-
-
 def _read_weights(given: Any, labeled: NDArray[np.intp], n_rows: int) -> NDArray[np.float64]:
     weights = np.ones(n_rows) if given is None else np.asarray(given, dtype=float)
     if weights.shape != (n_rows,):
@@ -213,17 +202,3 @@ def _read_weights(given: Any, labeled: NDArray[np.intp], n_rows: int) -> NDArray
             f"above zero; got {weights[is_fine.argmin()]}."
         )
     return weights
-
-
-def _join_classes(predicted: list[Any], true: list[Any]) -> list[Any]:
-    """Return the classes of both, unless they seem to name the same stances differently."""
-    names = list(dict.fromkeys([*predicted, *true]))
-    roles = [role for role in map(role_of, names) if role]
-    is_mixed = len({isinstance(name, str) for name in names}) > 1
-    is_disjoint = len(true) > 1 and len(roles) < len(names) == len(true) + len(predicted)
-    if is_mixed or is_disjoint or len(set(roles)) < len(roles):
-        raise ValueError(
-            f"The predictions have the classes {predicted[:9]} and y has {true[:9]}. Use the same "
-            "names in both, and None or NaN for rows that have no label."
-        )
-    return find_classes(read_labels(names))[0].tolist()

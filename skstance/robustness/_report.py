@@ -1,16 +1,19 @@
 """A classifier's scores on the hard sets."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from skstance._input.alignment import refuse_misaligned
 from skstance._input.labels import find_classes, read_labels
 from skstance._input.roles import NAME_THE_ROLES, find_roles, opposite_classes
 from skstance._language.hard_sets import UNRELATED_TOPICS
-from skstance.metrics._f_avg import read_outcomes
+from skstance.metrics._outcomes import read_outcomes
 from skstance.robustness._rewritten import target_negated, target_replaced
 from skstance.robustness._subsets import pmi_tail, tweet_only_failed
 
@@ -69,12 +72,15 @@ def robustness_report(
             f"Cannot tell which of {classes[:5].tolist()} is in favor and which against. "
             f"{NAME_THE_ROLES}"
         )
-    neutral = classes.tolist()[roles.index("neutral")] if "neutral" in roles else None
+    role_of_class = dict(zip(classes.tolist(), roles, strict=True))
     options = {
         "topic": topic or _topic_of(estimator),
         "label_roles": label_roles,
         "random_state": random_state,
     }
+    if getattr(estimator, "unseen_topics", "answer") != "answer":
+        # Two of the sets are there to measure just that.
+        estimator = copy(estimator).set_params(unseen_topics="answer")
     sets = {"Test": (X, y)}
     if X_train is not None:
         sets["Tweet-only failed"] = tweet_only_failed(
@@ -82,13 +88,13 @@ def robustness_report(
         )
         sets["PMI-tail"] = pmi_tail(X, y, X_train, y_train)
     sets |= more_sets or {}
-    if neutral is not None:
+    if "neutral" in roles:
         sets["Target Replaced"] = target_replaced(
             X, y, unrelated_topics=unrelated_topics, **options
         )
     sets["Target Negated"] = target_negated(X, y, **options)
     return pd.DataFrame(
-        [_score(estimator, *rows, neutral) for rows in sets.values()],
+        [_score(estimator, *rows, role_of_class) for rows in sets.values()],
         index=pd.Index(list(sets), name="set"),
         columns=["macro_f1", "f_avg", "neutral_recall", "accuracy", "neutral_share", "support"],
     )
@@ -99,17 +105,24 @@ def _topic_of(estimator: Any) -> Any:
     return getattr(estimator[-1] if isinstance(estimator, Pipeline) else estimator, "topic", None)
 
 
-def _score(estimator: Any, X: Any, y: Any, neutral: Any) -> dict[str, float]:
+def _score(
+    estimator: Any, X: Any, y: Any, role_of_class: dict[Any, str | None]
+) -> dict[str, float]:
     if not len(y):
         return {"support": 0}
-    true, predicted = read_labels(y), np.asarray(estimator.predict(X))
-    outcomes = read_outcomes(true, predicted, neutral)
-    confusion, has_stances = outcomes.confusion(), (true != neutral).any()
+    refuse_misaligned(X=X, y=y)
+    outcomes, _ = read_outcomes(read_labels(y), "auto", predictions=estimator.predict(X))
+    outcomes = replace(
+        outcomes, roles=list(map(role_of_class.get, outcomes.classes, outcomes.roles))
+    )
+    confusion = outcomes.confusion()
+    is_neutral = np.array([role == "neutral" for role in outcomes.roles])
+    has_stances = confusion[~is_neutral].any()
     return {
         "macro_f1": outcomes.macro_f1(confusion).item() if has_stances else np.nan,
         "f_avg": outcomes.f_avg(confusion).item() if has_stances else np.nan,
         "neutral_recall": outcomes.neutral_recall(confusion),
-        "accuracy": (predicted == true).mean(),
-        "neutral_share": (predicted == neutral).mean(),
-        "support": len(true),
+        "accuracy": confusion.trace() / len(y),
+        "neutral_share": confusion[:, is_neutral].sum() / len(y),
+        "support": len(y),
     }

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing, check_random_state
 
 from skstance._input.labels import find_classes, read_labels
+from skstance._input.names import spelling_key
 from skstance._input.roles import NAME_THE_ROLES, find_roles, opposite_classes
-from skstance._input.rows import Rows, is_frame, read_columns, read_rows, replace_column
+from skstance._input.rows import Rows, is_frame, read_columns, read_rows, replace_column, unwrap
 from skstance._language.hard_sets import CLAIM_NEGATIONS, NEGATIONS, UNRELATED_TOPICS
 from skstance._language.mentions import MentionFinder
 from skstance._language.wording import Wording
@@ -31,7 +32,7 @@ def target_negated(
         The test rows and their labels.
     topic : str, default=None
         The topic of texts that come without one.
-    label_roles : list of {"favor", "against", "neutral"}, default=None
+    label_roles : list of {"favor", "against", "neutral", "other"}, default=None
         The role of each class of y, in sorted class order. None goes by the usual names.
     random_state : int, RandomState or None, default=0
         Seeds each row's choice among the wordings.
@@ -116,13 +117,16 @@ def target_replaced(
     if not kept:
         raise ValueError("Every row mentions all of unrelated_topics. Give other topics.")
     replaced = Rows(rows.take(kept).texts, list(topic_of_row.values()))
-    labels = classes[[roles.index("neutral")] * len(kept)]
+    # Of two neutral classes, such as "discuss" and "unrelated", the latter is meant.
+    neutral = [at for at, role in enumerate(roles) if role == "neutral"]
+    unrelated = max(neutral, key=lambda at: spelling_key(str(classes[at])) == "unrelated")
+    labels = classes[[unrelated] * len(kept)]
     return _with_topics(_safe_indexing(X, kept), topic, replaced), labels
 
 
 def _with_topics(X: Any, topic: str | None, rows: Rows) -> Any:
     """Keep a frame's own columns, which the classifier under test may pick by name."""
-    if not is_frame(X):
+    if not is_frame(X := unwrap(X)):
         return list(zip(rows.texts, rows.topics, strict=True))
     position = read_columns(X, topic_is_optional=topic is not None).topic_position
     return replace_column(X, "topic" if position is None else X.columns[position], rows.topics)

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import _safe_indexing, check_random_state
 
+from skstance._input.alignment import refuse_misaligned
 from skstance._input.labels import find_classes, read_labels
 from skstance._input.rows import read_columns
 
@@ -108,6 +109,7 @@ def pmi_tail(
 
 
 def _read(X: Any, y: Any, X_name: str, y_name: str) -> tuple[list[str], NDArray[Any]]:
+    refuse_misaligned(**{X_name: X, y_name: y})
     texts = read_columns(X, name=X_name).texts
     return texts, read_labels(y, n_rows=len(texts), name=y_name)
 

@@ -66,9 +66,8 @@ def factories(toad, crab, zero_shot, baseline, posts, tmp_path_factory):
 
     def distilled(random_state=0, label_roles=None, **params):
         student = toad(embeddings=DistilledEmbeddings(), random_state=None, **params)
-        return DistilledClassifier(
-            ngram(**params), student, label_roles=label_roles, random_state=random_state
-        )
+        options = {"label_roles": label_roles, "random_state": random_state}
+        return DistilledClassifier(ngram(**params), student, unseen_topics="answer", **options)
 
     # An entailment model, so that they start from a stance head.
     judging = {name: getattr(zero_shot(), name) for name in ("encoder", "text_encoder")}

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from skstance import LeaveOneTopicOut
@@ -124,3 +125,30 @@ def test_topics_that_differ_in_case_or_spaces_are_one(make, model, rows):
     X = [(text, f" {topic.upper()}" if n % 2 else topic) for n, (text, topic) in enumerate(rows[0])]
     assert len(make().fit(X, rows[1]).topics_) == len(model.topics_) == 3
     assert LeaveOneTopicOut().get_n_splits(X) == 3
+
+
+def test_indexes_in_another_order_are_refused(make_main, rows):
+    X, y = as_frame(rows[0]), pd.Series(rows[1])
+    with pytest.raises(ValueError, match="X and y have the same index in a different order"):
+        make_main().fit(X, y[::-1])
+
+
+def test_neutral_counts_as_none_in_the_score(model, rows):
+    y = model.predict(rows[0])
+    assert model.score(rows[0], np.where(y == "NONE", "Neutral", y)) == 1
+    with pytest.raises(ValueError, match="same names"):
+        model.score(rows[0], ["yay", "nay"] * 60)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_four_classes_work(make_main, rows):
+    names = {"FAVOR": "support", "AGAINST": "deny", "NONE": "comment"}
+    y = ["query" if "maybe" in X[0] else names[one] for X, one in zip(*rows, strict=True)]
+    model = make_main().fit(rows[0], y)
+    assert model.label_roles_ == ["neutral", "against", "other", "favor"]
+    assert model.predict_proba(rows[0]).shape == (120, 4)
+
+
+def test_an_arrow_table_is_a_frame(model, rows):
+    table = pa.Table.from_pandas(as_frame(rows[0]).assign(likes=1))
+    np.testing.assert_array_equal(model.predict_proba(table), model.predict_proba(rows[0]))

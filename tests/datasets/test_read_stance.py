@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skstance.datasets import fetch_semeval2016, read_stance
@@ -42,7 +42,7 @@ def read(tmp_path_factory):
     "contents",
     [
         *(FRAME.to_csv(index=False, sep=separator) for separator in ",;\t|"),
-        *(CSV.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
+        *(CSV.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32")),
         CSV.replace("\n", "\r\n"),
         CSV.replace("\n", "\r"),
         CSV.rstrip(),
@@ -135,6 +135,28 @@ def test_labels_keep_their_kind(read, cells, labels):
     assert repr([label for *_, label in read(contents)]) == repr(labels)
 
 
+@pytest.mark.parametrize("header", ['"text","topic"', "text,topic", "text"])
+def test_one_stray_quote_never_swallows_rows(read, header):
+    texts = ['"Open', *(f"post {n}" for n in range(800)), 'six"', '"a, b"']
+    cells = [f"trams,{text}" if "topic" in header else text for text in texts]
+    header = ",".join(header.split(",")[::-1])
+    with pytest.raises(ValueError, match=r"lines 2 to 803 .* quoted=False"):
+        read("\n".join([header, *cells]), default_topic="trams")
+
+
+@given(st.text('ab1 ",;\t\n\r\0\ufeff'), st.sampled_from([None, True, False]), st.booleans())
+@settings(max_examples=500)
+def test_any_text_is_read_or_refused_in_our_own_words(read, body, quoted, has_header):
+    options = {} if has_header else {"text_column": 0}
+    try:
+        rows = read("text,id\n" * has_header + body, default_topic="t", quoted=quoted, **options)
+    except ValueError as error:
+        assert type(error.__cause__).__module__ in ("builtins", "skstance.datasets._files.table")  # noqa: PT017
+        assert "Length" not in str(error)  # noqa: PT017
+    else:
+        assert sum(text.count("a") for text, _ in rows) <= body.count("a")
+
+
 def test_an_empty_label_column_gives_no_y(read):
     assert read("text,topic,stance\noh,trams,\n") == [("oh", "trams")]
 
@@ -152,7 +174,7 @@ def test_other_columns_can_be_kept(tmp_path):
         ("words,topic\na,b\n", {"text_column": "Words"}, [("a", "b")]),
         ("text,Target 1,Target 2\na,b,c\n", {"topic_column": "Target 2"}, [("a", "c")]),
         ("text,topic,stance,label\na,b,c,1\n", {"label_column": "label"}, [("a", "b", 1)]),
-        ("text,issue\na,b\n", {"topic_column": "issue"}, [("a", "b")]),
+        ("text,about\na,b\n", {"topic_column": "about"}, [("a", "b")]),
         ("text,topic\na,b\nc,\n", {"default_topic": "d"}, [("a", "b"), ("c", "d")]),
         ("text,target\na,1\n", {"label_column": "target", "default_topic": "b"}, [("a", "b", 1)]),
         ('text,topic\n"a,b\nc",d\n', {"quoted": False}, [('"a', "b"), ('c"', "d")]),
@@ -170,6 +192,7 @@ def test_where_a_file_is_ambiguous_the_named_argument_settles_it(read, contents,
     [
         ("a.csv", "", "it is empty"),
         ("a.csv", "text,topic\n", "no rows"),
+        ("a.csv", CSV.encode("cp1252"), "line 2 .* encoding='cp1252'"),
         ("a.csv", "text,topic\n,trams\n", "'text' is empty"),
         ("a.csv", "oh,trams\npost,trams\nno,trams\n", "no header"),
         ("a.csv", "text,topic,stance\na,b,c\nYes, please,trams,\n", "line 3 has 4 cell"),
@@ -191,6 +214,7 @@ def test_faults_are_named(read, name, contents, message):
 
 def test_an_encoding_can_be_named(read):
     assert read("text,topic\nДа,b\n".encode("cp866"), encoding="cp866") == [("Да", "b")]
+    assert read(CSV.encode("cp1252"), encoding="cp1252") == ROWS
     with pytest.raises(ValueError, match="another encoding="):
         read(CSV, encoding="ascii")
 
@@ -221,7 +245,8 @@ class TestResearchData:
         ],
     )
     def test_semeval(self, data_home, pattern, subset):
-        rows = [row for path in (data_home / "semeval2016").glob(pattern) for row in rows_of(path)]
+        paths = (data_home / "semeval2016").glob(pattern)
+        rows = [row for path in paths for row in rows_of(path, encoding="latin-1")]
         expected = fetch_semeval2016(subset=subset, data_home=data_home).frame
         assert sorted(row[1:] for row in rows) == sorted(
             zip(expected["topic"], expected["stance"], strict=True)

@@ -54,8 +54,9 @@ def test_the_disk_cache_outlives_memory_and_holds_no_text(toad, posts, encoded, 
     clear_cache()
     np.testing.assert_array_equal(toad(memory=wrap(tmp_path)).fit(X, y).predict_proba(X), expected)
     assert len(encoded) == len(X)
-    (database,) = tmp_path.glob("*.sqlite")
-    assert b"trams" not in database.read_bytes()
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert len(stored) > 100_000
+    assert b"trams" not in stored
 
 
 def test_a_full_cache_stays_bounded_and_changes_no_result(toad, posts, encoded, monkeypatch):
@@ -65,12 +66,6 @@ def test_a_full_cache_stays_bounded_and_changes_no_result(toad, posts, encoded, 
     monkeypatch.setattr(cache, "_memory", small)
     np.testing.assert_array_equal(toad().fit(X, y).predict_proba(X), expected)
     assert 0 < sum(part.nbytes for entry in small.values() for part in entry) <= 20_000
-
-
-def test_a_damaged_disk_cache_is_named(toad, posts, tmp_path):
-    (tmp_path / "skstance-cache-1.sqlite").write_text("not a database, but long enough to tell")
-    with pytest.raises(OSError, match="Delete it if it is damaged"):
-        toad(memory=tmp_path).fit(*posts)
 
 
 def test_clear_cache_frees_all_that_no_model_holds(

@@ -11,10 +11,11 @@ def guess(true, accuracy, rng):
     return np.where(rng.random(len(true)) < accuracy, true, rng.choice(3, len(true)))
 
 
-def test_the_p_value_is_that_of_exchanging_rows():
+@pytest.mark.parametrize(("accuracy", "more"), [(0.1, 0.03), (0.7, 0.01)])
+def test_the_p_value_is_at_least_that_of_exchanging_rows(accuracy, more):
     rng = np.random.default_rng(0)
     true = rng.choice(3, 10)
-    a, b = guess(true, 0.9, rng), guess(true, 0.1, rng)
+    a, b = guess(true, 0.9, rng), guess(true, accuracy, rng)
 
     def difference(a, b):
         return f_avg(true, a, neutral_label=2) - f_avg(true, b, neutral_label=2)
@@ -23,7 +24,21 @@ def test_the_p_value_is_that_of_exchanging_rows():
     result = compare_models(CLASSES[true], CLASSES[a], CLASSES[b])
     assert result.difference == pytest.approx(exact.statistic)
     assert result.f_avg_a == pytest.approx(f_avg(CLASSES[true], CLASSES[a]))
-    assert result.p_value == pytest.approx(exact.pvalue, abs=0.01)
+    assert exact.pvalue - 0.01 < result.p_value < exact.pvalue + more
+
+
+def test_the_level_holds_on_50_rows_where_equally_good_models_err_differently():
+    rng, shares = np.random.default_rng(0), [0.6, 0.1, 0.3]
+
+    def draw(n_rows):
+        true = rng.choice(3, n_rows, p=shares)
+        # Where they do not know, one says the rare class and the other the common one.
+        return true, *(np.where(rng.random(n_rows) < p, true, n) for p, n in [(0.6, 1), (0.190, 0)])
+
+    assert abs(compare_models(*draw(400_000), neutral_label=2, n_resamples=1).difference) < 0.005
+    results = [compare_models(*draw(50), neutral_label=2, n_resamples=199) for _ in range(400)]
+    assert np.mean([one.p_value <= 0.05 for one in results]) <= 0.05
+    assert np.mean([not one.low <= 0 <= one.high for one in results]) <= 0.05
 
 
 def test_equal_models_are_rarely_told_apart_and_unequal_ones_are():
@@ -52,7 +67,7 @@ def test_a_model_does_not_differ_from_itself():
     [
         ((CLASSES, CLASSES, CLASSES[:2]), "y_pred_b has 2 labels for 3 rows"),
         (([0, 1, 2],) * 3, "Cannot tell which"),
-        ((CLASSES, CLASSES, [0, 1, 2]), "mixes strings and numbers"),
+        ((CLASSES, CLASSES, [0, 1, 2]), "y_pred_b .* one kind of label"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

@@ -28,7 +28,9 @@ def test_the_neutral_number_is_never_guessed():
         f_avg(true, predicted)
     assert f_avg(true, predicted, neutral_label=2) == pytest.approx(5 / 6)
     assert f_avg(true, predicted, neutral_label=0) == pytest.approx(2 / 3)
-    assert f_avg(true, predicted, neutral_label=None) == pytest.approx(7 / 9)
+    with pytest.raises(ValueError, match="stance_labels="):
+        f_avg(true, predicted, neutral_label=None)
+    assert f_avg(true, predicted, stance_labels=(0, 1)) == pytest.approx(5 / 6)
     assert f_avg([0, 1], [0, 1], neutral_label=2) == 1
 
 
@@ -38,7 +40,13 @@ def test_the_neutral_number_is_never_guessed():
         (["FAVOR", "NONE"], [0, 1], "auto", "one kind of label"),
         (["FAVOR", "NONE"], ["favor", "NONE"], "auto", "only in case"),
         (["FAVOR", "AGAINST"], ["pro", "con"], "auto", "all mean favor"),
-        (["FAVOR", "NONE"], ["FAVOR", "NONE"], "none", "not one of the labels"),
+        (["FAVOR", "NONE"], ["FAVOR", "NONE"], "meh", "not one of the labels"),
+        (["FAVOR", "NONE"], ["FAVOR", "NONE"], 2, "not one of the labels"),
+        (["yay", "nay", "NONE"], ["FAVOR", "AGAINST", "NONE"], "auto", "no stance in common"),
+        ([1, 2], [3, 4], None, "no stance in common"),
+        (["FAVOR", "AGAINST", "AGAINST."], ["FAVOR"] * 3, "auto", "Row 2 of y_true .* slip"),
+        (["FAVOR", "AGAINST"], ["FAVOR", "AGAINTS"], "auto", "y_pred has the label 'AGAINTS'"),
+        (["FAVOR", "?"], ["FAVOR"] * 2, "auto", "Row 1 of y_true has no label"),
         ([0, 1, 2], [0, 1, 2], "2", "not one of the labels"),
         (["FAVOR"], ["FAVOR", "NONE"], "auto", "2 labels for 1 rows"),
         ([], [], "auto", "empty"),
@@ -56,3 +64,16 @@ def test_scorers():
         (make_f_avg_scorer(neutral_label=0), [1, 1, -1, 0]),
     ]:
         assert scorer(DummyClassifier().fit(X, y), X, y) == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["support", "deny", "query", "comment"],
+        ["agree", "disagree", "discuss", "unrelated"],
+        ["FAVOR", "AGAINST", "NONE", "sarcastic"],
+    ],
+)
+def test_with_four_classes_it_is_still_the_mean_over_two(names):
+    true, predicted = ([names[at] for at in one] for one in ([0, 1, 2, 3, 3], [0, 1, 3, 1, 2]))
+    assert f_avg(true, predicted) == pytest.approx((1 + 2 / 3) / 2)

@@ -53,3 +53,24 @@ def test_macro_f1_leads_with_the_recall_of_none_beside_it():
     # No row on the second topic is neutral, and that costs it nothing.
     assert report["macro_f1"].tolist() == pytest.approx([7 / 18, 1, (0.8 + 2 / 3 + 0.5) / 3])
     assert report["neutral_recall"].tolist() == pytest.approx([0.5, float("nan"), 0.5], nan_ok=True)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, "NA", "nan", "?", " ", -1, "-1"])
+def test_rows_with_no_label_are_passed_over(gap):
+    is_labeled = (np.arange(300) % 3 == 0) & (TOPICS == "trams")
+    y = np.where(is_labeled, TRUE.astype(object), np.array(gap, dtype=object))
+    expected = stance_report(TRUE[is_labeled], PREDICTED[is_labeled], TOPICS[is_labeled])
+    pd.testing.assert_frame_equal(stance_report(y, PREDICTED, TOPICS), expected)
+
+
+def test_classes_with_no_sides_have_no_f_avg():
+    row = stance_report([0, 1, 2], [0, 1, 2], neutral_label=None).iloc[0]
+    assert (row["macro_f1"], row.filter(like="f_avg").isna().tolist()) == (1, [True] * 3)
+
+
+def test_indexes_in_another_order_are_refused():
+    y = pd.Series(TRUE)
+    with pytest.raises(ValueError, match=r"y_pred.loc\[y_true.index\]"):
+        stance_report(y, y[::-1])
+    assert stance_report(y, y[::-1].loc[y.index])["accuracy"].item() == 1
+    assert stance_report(y, y.set_axis(range(5, 305)))["accuracy"].item() == 1

@@ -123,9 +123,21 @@ def test_a_topic_column_of_another_name_is_found_as_the_classifiers_find_it():
 
 def test_rows_go_by_position_and_dates_stay_dates():
     weeks = pd.Series(pd.period_range("2024-01-01", periods=2, freq="W").repeat(N_ROWS // 2))
-    backwards = Y.set_axis(Y.index[::-1])
-    table = estimate_shares(PREDICTED, y=backwards, groups=weeks.set_axis([5] * N_ROWS))
+    with pytest.raises(ValueError, match="same index in a different order"):
+        estimate_shares(PREDICTED, y=Y[::-1])
+    table = estimate_shares(PREDICTED, y=Y.set_axis(-Y.index), groups=weeks.set_axis([5] * N_ROWS))
     assert table.loc[(weeks[0], "FAVOR"), "n_labeled"] == 100
+
+
+@pytest.mark.parametrize("gap", ["NA", "nan", "?", "", " ", -1, "-1"])
+def test_placeholders_are_no_class(gap):
+    found = estimate_shares(PREDICTED, y=Y.astype(object).fillna(gap))
+    pd.testing.assert_frame_equal(found, estimate_shares(PREDICTED, y=Y))
+
+
+def test_neutral_and_none_are_one_class():
+    found = estimate_shares(PROBABILITIES, y=Y.replace("NONE", "Neutral"))
+    pd.testing.assert_frame_equal(found, estimate_shares(PROBABILITIES, y=Y))
 
 
 def test_integer_labels_may_have_become_floats():
@@ -160,7 +172,9 @@ def test_a_sample_of_one_class_is_no_error(posts):
         ({"y": Y[:100]}, "100 labels for 2000 rows.* None for"),
         ({"y": Y.replace("FAVOR", "pro")}, "same names"),
         ({"y": pd.Series(CODES)}, "same names"),
-        ({"y": Y.astype(object).fillna(-1)}, "mixes strings and numbers"),
+        ({"y": Y.astype(object).fillna(99)}, "mixes strings and numbers: row 100"),
+        ({"y": Y.fillna("99")}, "mixes strings and numbers: row 100"),
+        ({"y": Y.mask(Y.index == 500, "FAVOR.")}, "Row 500 of y .* slip"),
         ({"y": Y, "sample_weight": np.zeros(N_ROWS)}, "Row 0 has a label"),
         ({"groups": "week"}, "must name columns of X"),
         ({"groups": np.zeros(5)}, "5 values for 2000 rows"),

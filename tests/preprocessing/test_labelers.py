@@ -73,3 +73,9 @@ class TestSTT:
                 call(X)
         with pytest.raises(ValueError, match="no step for a Pipeline"):
             make_pipeline(STTLabeler()).fit_transform(X, y)
+
+
+def test_a_long_run_of_marks_does_not_hang():
+    # Marks out of order are sorted pair by pair, which here would take many minutes.
+    text = "trams a" + "\u0301" * 300_000 + "\u0316" * 300_000
+    assert TMTLabeler().transform([(text, "trams")])["topic_mentioned"].item()

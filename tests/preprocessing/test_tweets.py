@@ -20,6 +20,9 @@ ALL_OFF = dict.fromkeys(TweetPreprocessor().get_params(), False)
         ("unescape_html", "yes&nothing; R&D;", "yes&nothing; R&D;"),
         ("remove_urls", "see https://t.co/x?a=1#b and www.example.org/a now", "see and now"),
         ("remove_urls", "看https://t.co/x反对 awww.so cute", "看 反对 awww.so cute"),
+        ("remove_urls", "https://t.co/x,Never www.a.org/@1.5,2.5 again", ",Never again"),
+        ("remove_html_tags", "<p>N<b>o</b><br/>way</P><img src='a' alt=b>", "No way"),
+        ("remove_html_tags", "a <b and c> d <sarcasm> <3<br>", "a <b and c> d <sarcasm> <3"),
         ("remove_mentions", "RT @a_b: hi @c's mail me@example.org", "RT hi mail me@example.org"),
         (
             "split_hashtags",

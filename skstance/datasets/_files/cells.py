@@ -4,25 +4,23 @@ import re
 from collections import Counter
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from python_calamine import CellError
 
-from skstance._input.labels import spelling_key
-from skstance._input.roles import role_of
+from skstance._input.labels import mark_unlabeled
+from skstance._input.names import as_number, role_of, spelling_key
+from skstance._input.rows import mend_unicode
 
-# What R, pandas, databases and spreadsheets write for no value. "None" is a stance.
-_NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "<na>", "null"}
-_NUMBER = re.compile(r"[-+\u2212]?\d+(\.\d*)?(e[-+]?\d{1,2})?")
 _BOOLEANS = {"true": True, "false": False}
 
 
 def read_texts(cells: pd.Series) -> pd.Series:
     """Return stripped strings, and missing values where the file has nulls."""
     strings = [
-        cell.strip() if isinstance(cell, str) else _as_string(cell, cells, number)
-        for number, cell in zip(cells.index, cells.tolist(), strict=True)
+        mend_unicode(cell.strip()) if isinstance(cell, str) else _as_string(cell, cells, at)
+        for at, cell in enumerate(cells.tolist())
     ]
-    # Half an emoji, left by cutting a post short, is valid in JSON but not in a string column.
-    strings = [text and text.encode(errors="replace").decode() for text in strings]
     return pd.Series(strings, index=cells.index, name=cells.name, dtype=object)
 
 
@@ -45,46 +43,61 @@ def read_topics(cells: pd.Series, default: str | None, is_chosen: bool) -> pd.Se
 
 def read_stances(cells: pd.Series) -> pd.Series | None:
     """Return strings, integers or booleans, whichever all the labels are; None if there is none."""
-    labels = _spell_one_way(read_texts(cells).fillna(""))
-    keys = {
-        label: key for label in labels.unique() if (key := spelling_key(label)) not in _NO_LABEL
-    }
-    if not keys:
+    given = pd.Series([_as_one_label(cell) for cell in cells.tolist()], cells.index, object)
+    labels = _spell_one_way(read_texts(given.rename(cells.name)).fillna(""))
+    distinct = labels.unique()
+    if not len(names := distinct[~mark_unlabeled(np.asarray(distinct, object))]):
         return None
-    numbers = {
-        label: float(key.replace("\u2212", "-"))
-        for label, key in keys.items()
-        if _NUMBER.fullmatch(key)
-    }
-    if 0 < len(numbers) < len(keys):
-        word = next(label for label in keys if label not in numbers)
-        number = next(iter(numbers))
-        first_of = {label: (labels == label).idxmax() for label in (word, number)}
+    numbers = {label: number for label in names if (number := as_number(label)) is not None}
+    if 0 < len(numbers) < len(names):
+        word, number = next(one for one in names if one not in numbers), next(iter(numbers))
         raise ValueError(
             f"the labels mix words and numbers: {word!r:.80} in {cells.index.name} "
-            f"{first_of[word]}, {number!r} in {first_of[number]}. Use one kind, or leave a cell "
-            "empty where it has no label."
+            f"{(labels == word).idxmax()}, {number!r} in {(labels == number).idxmax()}. Use one "
+            "kind, or leave a cell empty where it has no label."
         )
-    values: dict[str, Any] = {label: label for label in keys}
+    values: dict[str, Any] = {label: label for label in names}
     if numbers:
         values = {label: int(n) if n.is_integer() else n for label, n in numbers.items()}
-    elif set(keys.values()) <= set(_BOOLEANS):
-        values = {label: _BOOLEANS[key] for label, key in keys.items()}
-    stances = pd.Series([values.get(label) for label in labels], name="stance")
-    # With gaps, pandas would turn integers into floats.
-    return stances.convert_dtypes() if stances.hasnans else stances
+    elif set(map(spelling_key, names)) <= set(_BOOLEANS):
+        values = {label: _BOOLEANS[spelling_key(label)] for label in names}
+    stances = read_kept(pd.Series(list(map(values.get, labels.tolist())), dtype=object))
+    return (stances.convert_dtypes() if stances.hasnans else stances).rename("stance")
 
 
-def _as_string(cell: Any, cells: pd.Series, number: int) -> str | None:
+def read_kept(cells: pd.Series) -> pd.Series:
+    """Give a column the type of its values, and never floats for integers with gaps."""
+    values = [cell.value if isinstance(cell, CellError) else cell for cell in cells.tolist()]
+    strings = {one for one in values if isinstance(one, str)}
+    if strings - {""} or all(isinstance(one, str) for one in values):
+        values = [mend_unicode(one) if isinstance(one, str) else one for one in values]
+    else:
+        # A spreadsheet's empty cell is an empty string, also among numbers and dates.
+        values = [None if isinstance(one, str) else one for one in values]
+    column = pd.Series(values, cells.index, object)
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "integer" and column.dropna().abs().max() >= 2**63:
+        return column
+    if kind in ("integer", "boolean") and column.hasnans:
+        return column.astype("Int64" if kind == "integer" else "boolean")
+    return column.infer_objects()
+
+
+def _as_one_label(cell: Any) -> Any:
+    """Labelling tools write a list of the choices made. A failed look-up is no label."""
+    if isinstance(cell, list | np.ndarray) and len(cell) <= 1:
+        return next(iter(cell), None)
+    return None if isinstance(cell, CellError) and cell.value == "#N/A" else cell
+
+
+def _as_string(cell: Any, cells: pd.Series, at: int) -> str | None:
     if isinstance(cell, bytes) or not pd.api.types.is_scalar(cell):
+        found = f"the error {cell.value}" if isinstance(cell, CellError) else f"{cell!r:.80}"
         raise ValueError(
-            f"{cells.index.name} {number} has {cell!r:.80} in the column {cells.name!r}, where one "
-            "string or number is expected."
+            f"{cells.index.name} {cells.index[at]} has {found} in the column {cells.name!r}, where "
+            "one string or number is expected."
         )
-    if pd.isna(cell):
-        return None
-    # A spreadsheet stores every number as a float.
-    return str(cell).removesuffix(".0")
+    return None if pd.isna(cell) else str(cell).removesuffix(".0")
 
 
 def _spell_one_way(names: pd.Series) -> pd.Series:

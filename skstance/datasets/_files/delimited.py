@@ -2,146 +2,145 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import accumulate
 
+import numpy as np
 import pandas as pd
 
-from skstance.datasets._files.header import ROWS_TO_SEARCH, ColumnFinder, is_blank
+from skstance._input.columns import Column
+from skstance.datasets._files.table import (
+    ROWS_TO_SEARCH,
+    Table,
+    check_size,
+    choose_header,
+    has_header,
+    refuse_width,
+)
 
 # The first stands for none, and wins where the header is one column: commas are then text.
 _SEPARATORS = "\x1f\t,;|"
+_LONGEST_HEADER = 100_000  # below the csv module's limit
+# So many lines in one cell, most of which would do as rows, are no post.
+_LINES_TO_DOUBT, _SHARE_TO_DOUBT = 10, 0.8
 
 
-class _Record(NamedTuple):
-    lines: range
-    cells: list[str]
-    # Whether its quotation marks are such as no CSV writer leaves.
-    has_stray_quote: bool = False
+def read_delimited(text: str, given: dict[str, Column], quoted: bool | None, is_csv: bool) -> Table:
+    # pandas would end a cell at a NUL.
+    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+    start = [line[:_LONGEST_HEADER] for line in text.split("\n", ROWS_TO_SEARCH)[:ROWS_TO_SEARCH]]
+    at, separator, names = _find_first_row(start, given)
+    check_size(1, len(names))
+    is_quoted, first = '"' in start[at], at + has_header(names, given)
+    # Each row then starts with a line break, as each later cell does with a separator.
+    below = "".join(f"\n{rest}" for rest in text.split("\n", first)[first:])
+    body = _Body(below, first + 1, separator, len(names))
+    if quoted is None:
+        quoted = body.tell_quoting(is_quoted and first > at, is_csv)
+    return body.read(names if first > at else list(range(len(names))), quoted)
 
 
-def read_delimited(
-    text: str, finder: ColumnFinder, quoted: bool | None, is_csv: bool
-) -> pd.DataFrame:
-    """Return the cells below the header, indexed by line number."""
-    lines = io.StringIO(text, newline=None).readlines()
-    with _fields_of_any_size():
-        guesses = [
-            (index, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-            for index, line in enumerate(lines[:ROWS_TO_SEARCH])
-            for separator in _SEPARATORS
-        ]
-        at, separator, names = guesses[finder.choose_header([cells for *_, cells in guesses])]
-        body = _Body(lines, at + 1, separator, len(names))
-        if quoted is None:
-            records = body.read_either_way('"' in lines[at], is_csv)
-        else:
-            records = body.read_quoted() if quoted else body.read_plain()
-    _check_widths(records, names, finder)
-    rows = [(record.cells + [""] * len(names))[: len(names)] for record in records]
-    numbers = pd.Index([record.lines.start + 1 for record in records], name="line")
-    return pd.DataFrame(rows, index=numbers, columns=names, dtype=object)
+def _find_first_row(lines: list[str], given: dict[str, Column]) -> tuple[int, str, list[str]]:
+    guesses = [
+        (at, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+        for at, line in enumerate(lines)
+        for separator in _SEPARATORS
+        if line.strip()
+    ]
+    if not guesses or not isinstance(given.get("text"), int):
+        return guesses[choose_header([(at, cells) for at, _, cells in guesses], given)]
+    # With no names to go by, the separator is the one that gives most lines the first's width.
+    counts = Counter((separator, len(cells)) for _, separator, cells in guesses if len(cells) > 1)
+    return max(guesses[: len(_SEPARATORS)], key=lambda one: counts[one[1], len(one[2])])
 
 
-@dataclass(frozen=True)
 class _Body:
-    lines: list[str]
-    start: int
-    separator: str
-    width: int
+    """pandas parses the cells. It forgives stray quotes and short rows, so those are found here."""
 
-    def read_plain(self) -> list[_Record]:
-        records = (
-            _Record(range(index, index + 1), self._split(index))
-            for index in range(self.start, len(self.lines))
+    def __init__(self, text: str, first_line: int, separator: str, width: int) -> None:
+        self.text, self.first_line, self.separator, self.width = text, first_line, separator, width
+        self.encloses_separator = False
+        # A cell that opens with a quote: closed as CSV writers do, or else a stray.
+        ends = f"\n{separator}"
+        self.opening = re.compile(
+            rf'([{ends}]) *+(?:"((?:[^"]++|"")*+)" *+(?![^{ends}])|("[^{ends}]*+))'
         )
-        return [record for record in records if not is_blank(record.cells)]
+        self.outline = self.opening.sub(self._outline, text) if '"' in text else text
 
-    def read_quoted(self) -> list[_Record]:
-        records, index = [], self.start
-        while index < len(self.lines):
-            record = self._read_record(index)
-            index = record.lines.stop
-            if not is_blank(record.cells):
-                records.append(record)
-        return records
+    def tell_quoting(self, header_is_quoted: bool, is_csv: bool) -> bool:
+        """Return whether quotation marks enclose cells, or are part of the posts."""
+        has_strays = '"' in self.outline
+        if not has_strays and "\r" not in self.outline:
+            return True
+        # By line number, whether each would do as a row by itself; None if it is blank.
+        fits = [None] * self.first_line + [
+            line.count(self.separator) + 1 == self.width
+            if line.strip(f" {self.separator}")
+            else None
+            for line in self.text.split("\n")[1:]
+        ]
+        if has_strays and not header_is_quoted and False not in fits:
+            return False
+        uses_quotes = header_is_quoted or self.encloses_separator or (is_csv and self.width == 1)
+        spans = [(at, row.count("\r") + 1) for at, row in self._number(self.outline) if "\r" in row]
+        for start, n_lines in spans:
+            filled = [one for one in fits[start : start + n_lines] if one is not None]
+            share = sum(filled) / max(len(filled), 1)
+            # In one column every line would do as a row, and long posts are rarely alone.
+            is_long = len(filled) >= _LINES_TO_DOUBT and (self.width > 1 or len(spans) <= 2)
+            if (share == 1 and (has_strays or not uses_quotes)) or (
+                is_long and share >= _SHARE_TO_DOUBT
+            ):
+                raise ValueError(
+                    f"lines {start} to {start + n_lines - 1} are either one row with line breaks "
+                    "in quotes, or several rows with stray quotation marks. Pass quoted=True for "
+                    "the first, or quoted=False for the second."
+                )
+        return True
 
-    def read_either_way(self, header_is_quoted: bool, is_csv: bool) -> list[_Record]:
-        """Tell from the file whether quotation marks enclose cells or are part of the posts."""
-        records = self.read_quoted()
-        has_strays = any(record.has_stray_quote for record in records)
-        if has_strays and not header_is_quoted and self._fit(range(self.start, len(self.lines))):
-            return self.read_plain()
-        uses_quotes = (header_is_quoted or (is_csv and self.width == 1)) or any(
-            len(record.lines) == 1 and len(self._split(record.lines.start)) > len(record.cells)
-            for record in records
+    def read(self, names: list[str] | list[int], quoted: bool) -> Table:
+        separator, text = self.separator, self.text
+        rows = pd.Series(dict(self._number(self.outline if quoted else text)), dtype=object)
+        widths = np.array([row.count(separator) + 1 for row in rows], int)
+        is_filled = np.array([bool(row.strip(f" \t{separator}")) for row in rows], bool)
+        # Some programs end every row with a separator.
+        are_alike = len(set(widths[is_filled])) == 1
+        for line, row in rows[is_filled & (widths > self.width)].items():
+            if not are_alike or row.rstrip(f" {separator}").count(separator) >= self.width:
+                raise refuse_width(line, row.count(separator) + 1, self.width)
+        check_size(len(rows), widest := widths.max(initial=self.width))
+        if quoted and '"' in self.outline:
+            text = self.opening.sub(_enclose_stray, text)
+        cells = pd.read_csv(
+            io.BytesIO(f"{'x' + separator * (widest - 1)}{text}\n".encode()),
+            sep=separator,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            usecols=range(self.width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
         )
-        if has_strays or not uses_quotes:
-            for record in records:
-                if len(record.lines) > 1 and self._fit(record.lines):
-                    raise ValueError(
-                        f"lines {record.lines.start + 1} to {record.lines.stop} are either one row "
-                        "with line breaks in quotes, or several rows with stray quotation marks. "
-                        "Pass quoted=True for the first, or quoted=False for the second."
-                    )
-        return records
+        cells = cells.set_axis(rows.index.rename("line"))[is_filled]
+        return replace(Table.of(list(names), cells), widths=widths[is_filled])
 
-    def _read_record(self, index: int) -> _Record:
-        line, plain = range(index, index + 1), self._split(index)
-        if '"' not in self.lines[index]:
-            return _Record(line, plain)
-        onward = map(self.lines.__getitem__, range(index, len(self.lines)))
-        reader = csv.reader(onward, delimiter=self.separator, skipinitialspace=True, strict=True)
-        try:
-            cells = next(reader)
-        except csv.Error:
-            cells = []
-        # A stray mark may seem to close in a later row. Within one line, that is too unlikely.
-        swallows_rows = reader.line_num > 1 and len(cells) != self.width == len(plain)
-        if not cells or swallows_rows:
-            return _Record(line, list(map(_without_quotes, plain)), has_stray_quote=True)
-        # Here, a quotation mark came out of a cell that was not itself in quotes.
-        is_stray = any('"' in a and a == b.strip(" ") for a, b in zip(cells, plain, strict=False))
-        return _Record(range(index, index + reader.line_num), cells, is_stray)
+    def _outline(self, match: re.Match[str]) -> str:
+        """Shrink a quoted cell to a letter, and a carriage return for each line break in it."""
+        if (inner := match[2]) is None:
+            return match[0]
+        n_breaks = inner.count("\n")
+        self.encloses_separator |= not n_breaks and self.separator in inner
+        return match[1] + "q" * bool(inner.strip()) + "\r" * n_breaks
 
-    def _split(self, index: int) -> list[str]:
-        return self.lines[index].removesuffix("\n").split(self.separator)
-
-    def _fit(self, lines: range) -> bool:
-        """Return whether each of these lines would make a whole row by itself."""
-        return all(len(cells) == self.width or is_blank(cells) for cells in map(self._split, lines))
+    def _number(self, outline: str) -> Iterator[tuple[int, str]]:
+        """Pair each row with its first line's number."""
+        rows = outline.split("\n")[1:]
+        numbers = accumulate((row.count("\r") + 1 for row in rows), initial=self.first_line)
+        return zip(numbers, rows, strict=False)
 
 
-def _without_quotes(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:-1] if cell.count('"') == 2 and cell[0] == cell[-1] == '"' else cell
-
-
-def _check_widths(records: list[_Record], names: list[str], finder: ColumnFinder) -> None:
-    """Refuse rows whose cells may have slipped, or that may be part of a text."""
-    used = finder.locate(names)
-    n_named = max(position for position, name in enumerate(names, 1) if name.strip())
-    # A row may end early, but one that ends with its text may go on in the next line.
-    fewest = min(n_named, max(used["text"] + 1, *used.values()) + 1)
-    are_alike = len({len(record.cells) for record in records}) == 1
-    for record in records:
-        cells = record.cells
-        if len(cells) < fewest or (
-            len(cells) > len(names) and not (are_alike and is_blank(cells[len(names) :]))
-        ):
-            raise ValueError(
-                f"line {record.lines.start + 1} has {len(cells)} cell(s) where the header has "
-                f"{len(names)}: {cells!r:.200}. Put double quotes around a text that holds the "
-                "separator or a line break, and remove lines that are not rows."
-            )
-
-
-@contextmanager
-def _fields_of_any_size() -> Iterator[None]:
-    before = csv.field_size_limit(2**31 - 1)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
+def _enclose_stray(match: re.Match[str]) -> str:
+    return match[0] if match[3] is None else '{}"{}"'.format(match[1], match[3].replace('"', '""'))

@@ -1,4 +1,4 @@
-"""From a file of any supported kind to a table of cells, indexed by line or row number."""
+"""From a file of any supported kind to a table."""
 
 import bz2
 import gzip
@@ -7,122 +7,127 @@ import json
 import lzma
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
-import chardet
 import pandas as pd
+import pyarrow as pa
+from pyarrow import dataset
 from python_calamine import CalamineError
 
+from skstance._input.columns import Column
 from skstance.datasets._files.delimited import read_delimited
-from skstance.datasets._files.header import ROWS_TO_SEARCH, ColumnFinder, NoHeaderError
+from skstance.datasets._files.records import read_json
+from skstance.datasets._files.table import (
+    FREE_BYTES,
+    MAX_DEPTH,
+    MAX_EXPANSION,
+    Table,
+    check_expansion,
+    check_size,
+    choose_one,
+)
+from skstance.datasets._files.workbooks import read_workbook
 
-_DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
-}
-_DAMAGE = BadZipFile, CalamineError, EOFError, OSError, lzma.LZMAError, zlib.error
+_DECOMPRESS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGE = BadZipFile, CalamineError, EOFError, OSError, ParseError, lzma.LZMAError, zlib.error
 
 
 @dataclass(frozen=True)
 class TableReader:
-    finder: ColumnFinder
+    given: dict[str, Column]
     encoding: str | None
     quoted: bool | None
     sheet: str | None
     member: str | None
 
-    def read(self, path: Path) -> pd.DataFrame:
-        data = path.read_bytes()
+    def read(self, path: Path) -> Table:
+        data, name = None if path.is_dir() else path.read_bytes(), PurePath(path.name.lower())
         try:
-            return self._parse(data, PurePath(path.name.lower()))
+            if data is None:
+                folder = dataset.dataset(path, format="parquet", partitioning="hive")
+                return _read_parquet(list(folder.get_fragments()), folder)
+            return self._parse(data, name, FREE_BYTES + MAX_EXPANSION * len(data))
         except _DAMAGE as error:
             raise ValueError(f"it is damaged, or not what its name says: {error}") from error
 
-    def _parse(self, data: bytes, name: PurePath) -> pd.DataFrame:
+    def _parse(self, data: bytes, name: PurePath, most_bytes: int, depth: int = 1) -> Table:
         if not data:
             raise ValueError("it is empty.")
-        if name.suffix in _DECOMPRESS:
-            return self._parse(_DECOMPRESS[name.suffix](data), name.with_suffix(""))
-        if name.suffix == ".zip":
-            return self._parse(*self._unzip(data))
+        if name.suffix in (".zip", *_DECOMPRESS) and depth <= MAX_DEPTH:
+            stream, name = self._unpack(io.BytesIO(data), name)
+            data = b"".join(_read_up_to(stream, most_bytes))
+            return self._parse(data, name, most_bytes, depth + 1)
         if name.suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-            return self._read_workbook(data)
+            return read_workbook(data, name.suffix, self.given, self.sheet, most_bytes)
         if name.suffix in (".parquet", ".pq"):
-            return _read_parquet(data)
+            part = dataset.ParquetFileFormat().make_fragment(pa.BufferReader(data))
+            return _read_parquet([part], part)
         if name.suffix in (".jsonl", ".ndjson", ".json"):
-            return _read_json(self._decode(data))
-        return read_delimited(self._decode(data), self.finder, self.quoted, name.suffix == ".csv")
+            return read_json(self._decode(data))
+        return read_delimited(self._decode(data), self.given, self.quoted, name.suffix == ".csv")
 
     def _decode(self, data: bytes) -> str:
-        encoding = self.encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
         try:
-            return data.decode(encoding or "utf-8").removeprefix("\ufeff")
-        except (LookupError, UnicodeDecodeError) as error:
-            raise ValueError(f"it is not text, or needs another encoding=: {error}.") from error
+            # It tells UTF-8, -16 and -32 apart, with or without a byte order mark.
+            return data.decode(self.encoding or json.detect_encoding(data)).removeprefix("\ufeff")
+        except LookupError as error:
+            raise ValueError(f"encoding={self.encoding!r} is unknown.") from error
+        except UnicodeDecodeError as error:
+            raise ValueError(
+                f"line {len(error.object[: error.start + 1].splitlines())} is not text in "
+                f"{error.encoding}: {error.object[max(error.start - 20, 0) : error.end + 20]!r}. "
+                "Mend that line if it alone is damaged, or pass another encoding=. Excel writes "
+                "encoding='cp1252' on Western Windows; 'latin-1' takes any bytes, rightly or not."
+            ) from error
 
-    def _unzip(self, data: bytes) -> tuple[bytes, PurePath]:
-        with ZipFile(io.BytesIO(data)) as archive:
-            names = [
-                name
-                for name in archive.namelist()
-                if not name.endswith(("/", ".DS_Store")) and not name.startswith("__MACOSX/")
-            ]
-            name = _choose_one(names, self.member, "member")
-            return archive.read(name), PurePath(name.lower())
-
-    def _read_workbook(self, data: bytes) -> pd.DataFrame:
-        sheets = pd.read_excel(
-            io.BytesIO(data),
-            sheet_name=None,
-            header=None,
-            dtype=object,
-            keep_default_na=False,
-            engine="calamine",
-        )
-        with_posts = []
-        for name, cells in sheets.items():
-            with suppress(NoHeaderError):
-                self._below_header(cells)
-                with_posts.append(name)
-        candidates = with_posts if with_posts and self.sheet is None else list(sheets)
-        return self._below_header(sheets[_choose_one(candidates, self.sheet, "sheet")])
-
-    def _below_header(self, cells: pd.DataFrame) -> pd.DataFrame:
-        at = self.finder.choose_header(cells.head(ROWS_TO_SEARCH).to_numpy().tolist())
-        table = cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="row"))
-        return table.iloc[at + 1 :].set_axis(cells.iloc[at].tolist(), axis="columns")
+    def _unpack(self, file: IO[bytes], name: PurePath) -> tuple[IO[bytes], PurePath]:
+        if name.suffix in _DECOMPRESS:
+            return _DECOMPRESS[name.suffix](file), name.with_suffix("")
+        archive = ZipFile(file)
+        names = [
+            name
+            for name in archive.namelist()
+            if not name.endswith(("/", ".DS_Store")) and not name.startswith("__MACOSX/")
+        ]
+        member = choose_one(names, self.member, "member")
+        return archive.open(member), PurePath(member.lower())
 
 
-def _choose_one(names: list[str], given: str | None, argument: str) -> str:
-    if given in names or (given is None and len(names) == 1):
-        return given or names[0]
-    raise ValueError(f"choose one of {names!r:.2000} with {argument}= (got {given!r}).")
+def _read_up_to(stream: IO[bytes], most_bytes: int) -> list[bytes]:
+    parts: list[bytes] = []
+    while part := stream.read(2**24):
+        parts.append(part)
+        check_expansion(sum(map(len, parts)), most_bytes)
+    return parts
 
 
-def _read_parquet(data: bytes) -> pd.DataFrame:
-    table = pd.read_parquet(io.BytesIO(data), dtype_backend="numpy_nullable")
-    table = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
-    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
+def _read_parquet(parts: list[Any], whole: Any) -> Table:
+    if not parts:
+        raise ValueError("it is a folder with no Parquet file.")
+    # Later files may have columns that the first lacks, such as labels.
+    schemas = [getattr(whole, "schema", None), *(part.physical_schema for part in parts)]
+    schema = pa.unify_schemas([one for one in schemas if one], promote_options="permissive")
+    groups = [part.metadata.row_group(at) for part in parts for at in range(part.num_row_groups)]
+    packed = sum(
+        one.column(at).total_compressed_size for one in groups for at in range(one.num_columns)
+    )
+    check_expansion(sum(one.total_byte_size for one in groups), FREE_BYTES + MAX_EXPANSION * packed)
+    check_size(sum(one.num_rows for one in groups), len(schema))
+    if isinstance(whole, dataset.Dataset):
+        whole = whole.replace_schema(schema)
+    return read_arrow(whole.to_table())
 
 
-def _read_json(text: str) -> pd.DataFrame:
-    is_array = text.lstrip().startswith("[")
-    unit, records = "record" if is_array else "line", {}
-    # Not splitlines, which also breaks at characters that JSON allows within a string.
-    for number, part in enumerate([text] if is_array else io.StringIO(text, newline=None), 1):
-        if part.strip():
-            try:
-                records[number] = json.loads(part)
-            except json.JSONDecodeError as error:
-                line = error.lineno if is_array else number
-                raise ValueError(f"line {line} is not valid JSON: {error.msg}.") from error
-    if is_array:
-        records = dict(enumerate(records[1], 1))
-    for number, record in records.items():
-        if not isinstance(record, dict):
-            raise ValueError(f"{unit} {number} is not an object with keys: {record!r:.80}.")
-    return pd.DataFrame(list(records.values()), pd.Index(list(records), name=unit), dtype=object)
+def read_arrow(table: pa.Table) -> Table:
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    table = table.drop_columns([one for one in table.column_names if one.startswith("__index_")])
+
+    def fetch(at: int) -> pd.Series:
+        return table.column(at).to_pandas(integer_object_nulls=True).to_numpy(object)
+
+    return Table(table.column_names, pd.RangeIndex(1, len(table) + 1, name="row"), fetch)

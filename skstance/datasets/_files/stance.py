@@ -3,24 +3,29 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from skstance.datasets._files.cells import read_stances, read_texts, read_topics
-from skstance.datasets._files.formats import TableReader
-from skstance.datasets._files.header import ColumnFinder
+from skstance._input.columns import Column, ColumnFinder, find_named, take_sample
+from skstance.datasets._files.cells import read_kept, read_stances, read_texts, read_topics
+from skstance.datasets._files.formats import TableReader, read_arrow
+from skstance.datasets._files.table import Table, check_size, refuse_width
+
+_REMEDY = "Choose one with {role}_column=."
 
 
 def read_stance(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | pa.Table,
     *,
     default_topic: str | None = None,
-    text_column: str | None = None,
-    topic_column: str | None = None,
-    label_column: str | None = None,
-    keep_columns: Sequence[str] = (),
+    text_column: Column | None = None,
+    topic_column: Column | None = None,
+    label_column: Column | None = None,
+    keep_columns: Literal["all"] | Sequence[Column] = (),
     encoding: str | None = None,
     quoted: bool | None = None,
     sheet: str | None = None,
@@ -33,20 +38,20 @@ def read_stance(
 
     Parameters
     ----------
-    path : str or path
-        By its suffix: Excel or OpenDocument, Parquet, JSON Lines or a JSON array. Any other file
-        is text separated by commas, tabs, semicolons or bars. It may be inside a ``.gz``,
-        ``.bz2``, ``.xz`` or ``.zip`` file.
+    path : str, path or pyarrow.Table
+        By its suffix: Excel or OpenDocument, Parquet, or JSON. Any other file is text separated
+        by commas, tabs, semicolons or bars. It may be inside a ``.gz``, ``.bz2``, ``.xz`` or
+        ``.zip`` file. A folder is read as Parquet files.
     default_topic : str, default=None
         The topic of rows that have none, as in a file with no topic column.
-    text_column, topic_column, label_column : str, default=None
-        The columns' names. None finds ``text``, ``tweet``, ``post`` or ``comment``; ``topic`` or
-        ``target``; and ``stance`` or ``label``, in any case, and also numbered or plural.
-    keep_columns : list of str, default=()
-        Other columns to put in X, such as an id or a date. From text files they are strings.
+    text_column, topic_column, label_column : str or int, default=None
+        The columns' names, dotted paths in nested data, or numbers from 0. With a number for the
+        texts, no header is needed. None finds them by their names and values.
+    keep_columns : list or "all", default=()
+        Other columns to put in X, such as an id or a date, with their values as they are. From
+        text files they are strings. One whose name is taken gets the suffix ``_original``.
     encoding : str, default=None
-        A text file's encoding. None detects it, which is sure for Unicode, and a good guess for
-        older encodings.
+        A text file's encoding. None reads UTF-8, UTF-16 and UTF-32, and refuses other bytes.
     quoted : bool, default=None
         Whether double quotes enclose cells, as in standard CSV, or are part of the texts. None
         tells from the file.
@@ -62,7 +67,7 @@ def read_stance(
         spelling, and so do labels.
     y : pandas.Series or None
         Strings, integers or booleans; None where the file has no labels. An empty label, or one
-        such as ``NA``, is missing. The label ``None`` is not, and nor is any text.
+        such as ``NA`` or ``?``, is missing. The label ``None`` is not, and nor is any text.
 
     Examples
     --------
@@ -76,59 +81,92 @@ def read_stance(
     >>> X["text"].tolist(), y.tolist()
     (['More trams, please', 'NA'], ['Favor', 'None'])
     """
-    given = {"text": text_column, "topic": topic_column, "label": label_column}
-    named = {f"{role}_column": name for role, name in given.items()}
-    for argument, value in (named | {"default_topic": default_topic}).items():
-        if value is not None and not (isinstance(value, str) and value.strip()):
-            raise ValueError(f"{argument} must be a name or None, got {value!r}.")
-    kept = [keep_columns] if isinstance(keep_columns, str) else list(keep_columns)
-    finder = ColumnFinder(given)
+    named = {"text": text_column, "topic": topic_column, "label": label_column}
+    given = {role: column for role, column in named.items() if column is not None}
+    for role, column in given.items():
+        if type(column) is not int and not (isinstance(column, str) and column.strip()):
+            raise ValueError(f"{role}_column must be a name, a number or None, got {column!r}.")
+    if default_topic is not None and not (isinstance(default_topic, str) and default_topic.strip()):
+        raise ValueError(f"default_topic must be a name or None, got {default_topic!r}.")
+    reader, is_table = (
+        TableReader(given, encoding, quoted, sheet, member),
+        isinstance(path, pa.Table),
+    )
     try:
-        table = TableReader(finder, encoding, quoted, sheet, member).read(Path(path).expanduser())
-        return _take_columns(table, finder, default_topic, kept)
+        table = read_arrow(path) if is_table else reader.read(Path(path).expanduser())
+        return _take_columns(table, given, default_topic, keep_columns)
     except ValueError as error:
-        raise ValueError(f"Cannot read {path}: {error}") from error
+        raise ValueError(f"Cannot read {'the table' if is_table else path}: {error}") from error
 
 
 def _take_columns(
-    table: pd.DataFrame, finder: ColumnFinder, default_topic: str | None, kept: list[str]
+    table: Table, given: dict[str, Column], default_topic: str | None, kept: Sequence[Column]
 ) -> tuple[pd.DataFrame, pd.Series | None]:
-    names = list(table.columns)
-    at = finder.locate(names)
-    texts = read_texts(table.iloc[:, at["text"]])
+    if not len(table.numbers):
+        raise ValueError("it has no rows of posts.")
+    has_default = default_topic is not None
+    finder = ColumnFinder(
+        table.names, lambda at: take_sample(table.fetch(at)), _REMEDY, has_default, given
+    )
+    if (text := finder.find("text")) is None:
+        raise finder.refuse("text")
+    if (topic := finder.find("topic")) is None and not has_default:
+        raise finder.refuse("topic", "Or give all rows one topic with default_topic=.")
+    label = finder.find("label")
+    used = [at for at in (text, topic, label) if at is not None]
+    _refuse_short_rows(table, used)
+
+    texts = read_texts(table.column(text))
     is_post = ~_is_no_post(table, texts)
-    table = table[is_post]
-    if not len(table):
-        raise ValueError("it has a header but no rows.")
-    X = pd.DataFrame({"text": texts[is_post]})
-    if not X["text"].fillna("").astype(bool).any():
-        raise ValueError(
-            f"the column {names[at['text']]!r} is empty. Name another with text_column=."
-        )
-    if "topic" in at:
-        is_chosen = finder.given["topic"] is not None
-        X["topic"] = read_topics(table.iloc[:, at["topic"]], default_topic, is_chosen)
-    elif default_topic is not None:
-        X["topic"] = default_topic
-    else:
-        raise ValueError(
-            f"found no topic column among {names}. Name it with topic_column=, or give all rows "
-            "one topic with default_topic=."
-        )
-    for name in kept:
-        if names.count(name) != 1 or name in X:
-            raise ValueError(f"keep_columns must name other columns of {names}, got {name!r}.")
-        X[name] = table[name]
-    y = read_stances(table.iloc[:, at["label"]]) if "label" in at else None
-    return X.reset_index(drop=True).infer_objects(), y
+    if not texts[is_post].fillna("").astype(bool).any():
+        raise ValueError(f"the column {texts.name!r} is empty. Name another with text_column=.")
+    X = {"text": texts[is_post].infer_objects(), "topic": default_topic}
+    if topic is not None:
+        X["topic"] = read_topics(table.column(topic)[is_post], default_topic, "topic" in given)
+    for at in _find_kept(table, kept, used):
+        name = table.names[at]
+        # Its own names are taken where other columns were chosen, and files may repeat a name.
+        while name in X:
+            name = f"{name}_original"
+        X[name] = read_kept(table.column(at)[is_post])
+    y = None if label is None else read_stances(table.column(label)[is_post])
+    return pd.DataFrame(X).reset_index(drop=True), y
 
 
-def _is_no_post(table: pd.DataFrame, texts: pd.Series) -> NDArray[np.bool_]:
+def _find_kept(table: Table, kept: Sequence[Column], used: list[int]) -> list[int]:
+    if isinstance(kept, str) and kept == "all":
+        check_size(len(table.numbers), len(table.names))
+        return [at for at in range(len(table.names)) if at not in used]
+    found = {
+        one: find_named(table.names, one) for one in ([kept] if isinstance(kept, str) else kept)
+    }
+    for name, places in found.items():
+        if len(places) != 1:
+            raise ValueError(
+                f"keep_columns must name columns of {table.names!r:.600}, got {name!r}."
+            )
+    return [at for (at,) in found.values()]
+
+
+def _refuse_short_rows(table: Table, used: list[int]) -> None:
+    """A row may end early, but one that ends with its text may go on in the next line."""
+    n_named = max(at for at, name in enumerate(table.names, 1) if str(name).strip())
+    fewest = min(n_named, max(used[0] + 1, *used) + 1)
+    if table.widths is not None and (is_short := table.widths < fewest).any():
+        at = is_short.argmax()
+        raise refuse_width(table.numbers[at], table.widths[at], len(table.names))
+
+
+def _is_no_post(table: Table, texts: pd.Series) -> NDArray[np.bool_]:
     """Mark empty rows, and the header where it recurs in files that were joined."""
-    header = [str(name).strip() for name in table.columns]
-    no_post = [[""] * len(header), *([header] if len(header) > 1 else [])]
-    texts = texts.fillna("").str.lstrip("\ufeff")
-    marks = texts.isin(["", str(texts.name).strip()]).to_numpy(copy=True)
-    suspects = table[marks].astype(object).fillna("").to_numpy()
-    marks[marks] = [[str(cell).strip(" \t\ufeff") for cell in row] in no_post for row in suspects]
-    return marks
+    keys = texts.fillna("").to_numpy(object)
+    name = str(texts.name).strip()
+    is_empty = keys == ""
+    is_header = ((keys == name) | (keys == f"\ufeff{name}")) & (len(table.names) > 1)
+    for at, name in enumerate(table.names):
+        if len(rows := np.flatnonzero(is_empty | is_header)):
+            cells = table.column(at).iloc[rows].fillna("").tolist()
+            cells = [str(cell).strip(" \t\ufeff") for cell in cells]
+            is_empty[rows] &= [not cell for cell in cells]
+            is_header[rows] &= [cell == str(name).strip() for cell in cells]
+    return is_empty | is_header
