@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
@@ -23,7 +24,7 @@ from skstance._encoder.reader import Reader
 from skstance._encoder.readers import Readers
 from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import Runtime, turn_on
-from skstance._input.roles import opposite_classes
+from skstance._input.roles import DEFAULT_LABELS, lacks_a_side, opposite_classes
 from skstance._input.rows import Rows
 from skstance._language.detection import read_language
 from skstance._language.wording import DEFAULT_TEXT_TEMPLATE, Wording
@@ -81,6 +82,22 @@ class ModuleClassifier(Learner):
 
     @abstractmethod
     def _train(self, examples: Examples, runtime: Runtime) -> None: ...
+
+    def _name_classes(self, y: Any) -> Mapping[str, Any] | None:
+        """A stance head finds a side all the same where a few labels have none of it."""
+        if (
+            y is None
+            or self.label_roles is not None
+            or not self._wants_head()
+            or not lacks_a_side(y)
+        ):
+            return None
+        encoder = None if self.encoder == "auto" else choose_encoder(self.encoder, "en")
+        has_head = encoder is None or load_encoder(encoder, self.revision).reads_entailment
+        return DEFAULT_LABELS if has_head else None
+
+    def _wants_head(self) -> bool:
+        return False
 
     def _has_head(self) -> bool:
         return False
@@ -230,7 +247,7 @@ class EmbeddingClassifier(TrainedClassifier):
     def _describe_embeddings(self) -> tuple[Embeddings, Settings]:
         embeddings = clone(self.embeddings or ContextualEmbeddings())
         embeddings._validate_params()
-        sizes = int(self.max_length), bool(getattr(self, "stance_head", False))
+        sizes = int(self.max_length), self._wants_head()
         return embeddings, Settings(self.encoder_, self.revision, self._wording(), *sizes)
 
     def _make_ruler(self) -> Ruler:

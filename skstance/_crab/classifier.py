@@ -182,6 +182,9 @@ class CRABClassifier(FineTuningClassifier):
         total, direct, topic = self._compute(X, "effects").astype(np.float64).swapaxes(0, 1)
         return Bunch(total=total, direct=direct, indirect=total - direct, topic=topic)
 
+    def _wants_head(self) -> bool:
+        return bool(self.stance_head)
+
     def _has_head(self) -> bool:
         return self.module_.head is not None
 

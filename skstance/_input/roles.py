@@ -24,6 +24,7 @@ Roles = list[str | None]
 Evidence = Callable[[list[Roles]], NDArray[np.float64]]
 
 _CLEAR = 0.9
+_SMALL_SAMPLE = 100
 
 
 def find_roles(
@@ -59,6 +60,12 @@ def read_named_classes(labels: Mapping[str, Any]) -> tuple[NDArray[Any], Roles]:
         )
     classes, codes = find_classes(read_labels(list(labels.values()), name="labels"))
     return classes, [list(labels)[index] for index in codes.argsort()]
+
+
+def lacks_a_side(y: Any) -> bool:
+    """Whether y is a small sample of the default labels that missed one side by luck."""
+    given = read_labels(y).tolist()
+    return len(given) < _SMALL_SAMPLE and set(given) in ({"FAVOR", "NONE"}, {"AGAINST", "NONE"})
 
 
 def warn_of_roles(*losses: str) -> None:

@@ -250,6 +250,9 @@ class TOADClassifier(EmbeddingClassifier):
         """
         return self._compute(X, "representation")
 
+    def _wants_head(self) -> bool:
+        return bool(self.stance_head) and not isinstance(self.embeddings, StaticEmbeddings)
+
     def _has_head(self) -> bool:
         return self._prior is not None
 

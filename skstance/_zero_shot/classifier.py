@@ -12,7 +12,7 @@ from skstance._encoder.reader import Reader
 from skstance._encoder.readers import Readers, View
 from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import CPU, Runtime
-from skstance._input.roles import warn_of_roles
+from skstance._input.roles import DEFAULT_LABELS, warn_of_roles
 from skstance._input.topics import common_topics
 from skstance._language.wording import Wording
 from skstance._stance_head.fitting import load_head
@@ -25,7 +25,6 @@ from skstance._utils.parameters import (
     Template,
     parameters,
 )
-from skstance._zero_shot.classes import choose_labels
 from skstance._zero_shot.module import GAINS, ZeroShot, ZeroShotConfig
 
 
@@ -118,7 +117,12 @@ class ZeroShotClassifier(ModuleClassifier):
     def _name_classes(self, y: Any) -> Mapping[str, Any] | None:
         if self.label_roles is not None and (self.labels is not None or y is None):
             raise ValueError("label_roles describes y. With labels, or no y, leave it unset.")
-        return choose_labels(self.labels, y)
+        if self.labels is not None:
+            return self.labels
+        return DEFAULT_LABELS if y is None else super()._name_classes(y)
+
+    def _wants_head(self) -> bool:
+        return True
 
     def _has_head(self) -> bool:
         return True

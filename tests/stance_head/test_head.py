@@ -89,3 +89,12 @@ def test_toad_overrules_a_head_that_the_labels_contradict(toad, zero_shot, posts
     y = np.array(["AGAINST", "FAVOR", "NONE"])[verdicts.argmin(1)]
     found = toad(learning_rate=1e-9, **shared).fit(X, y).predict_proba(X)
     assert np.ptp(found, axis=0).max() < 0.01 < np.ptp(verdicts, axis=0).min()
+
+
+@pytest.mark.parametrize("name", ["toad", "crab"])
+def test_a_side_that_a_few_labels_lack_is_kept(request, zero_shot, posts, name):
+    X, y = zip(*[row for row in zip(*posts, strict=True) if row[1] != "FAVOR"][:16], strict=True)
+    make = request.getfixturevalue(name)
+    model = make(encoder=zero_shot().encoder).fit(X, y)
+    assert model.classes_.tolist() == ["AGAINST", "FAVOR", "NONE"]
+    assert make().fit(X, y).classes_.tolist() == ["AGAINST", "NONE"]
