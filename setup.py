@@ -5,8 +5,8 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "skstance/__init__.py").read_text())[0]
-MATPLOTLIB = "matplotlib>=3.9"
-DASK = "dask[distributed]>=2024.12"
+MATPLOTLIB = "matplotlib>=3.11"
+DASK = "dask[distributed]>=2027.1"
 
 setup(
     name="skstance",
@@ -19,7 +19,8 @@ setup(
     license_files=["LICENSE"],
     classifiers=[
         "Intended Audience :: Science/Research",
-        "Programming Language :: Python :: 3",
+        "Programming Language :: Python :: 3.14",
+        "Programming Language :: Python :: 3.15",
         "Topic :: Text Processing :: Linguistic",
         "Typing :: Typed",
     ],
@@ -33,51 +34,51 @@ setup(
             "datasets/sample.tsv",
         ]
     },
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     # `tox -e lowest` runs the tests on exactly these versions.
     install_requires=[
-        "cachetools>=5.3",
-        "cattrs>=24.1",
-        "diskcache>=5.6.3",
-        "filelock>=3.13",
-        "joblib>=1.4",
-        "numpy>=2",
-        "pandas>=2.2.2",
-        "pooch>=1.8",
+        "cachetools>=8.0",
+        "cattrs>=26.2",
+        "diskcache>=5.6.4",
+        "filelock>=4.7",
+        "joblib>=1.6",
+        "numpy>=2.6",
+        "pandas>=3.1",
+        "pooch>=1.9",
         "py3langid>=0.4",
-        "pyarrow>=16",
+        "pyarrow>=27.0",
         "python-calamine>=0.12",
-        "regex>=2024.4.16",
-        "scikit-learn>=1.6.1",
-        "scipy>=1.13",
-        "skorch>=1.2",
-        "snowballstemmer>=2.2",
-        "tokenizers>=0.22",
-        "torch>=2.6",
-        "tqdm>=4.66",
-        "transformers>=5.4",
+        "regex>=2027.1.8",
+        "scikit-learn>=1.10",
+        "scipy>=1.18",
+        "skorch>=1.4",
+        "snowballstemmer>=3.2",
+        "tokenizers>=0.23",
+        "torch>=2.16",
+        "tqdm>=4.70",
+        "transformers>=5.27",
     ],
     extras_require={
         "benchmarks": [
-            "nltk>=3.9",
-            "onnx>=1.17",
-            "onnxruntime>=1.20",
+            "nltk>=3.10",
+            "onnx>=1.24",
+            "onnxruntime>=1.32",
             "ppi-python>=0.2",
-            "setfit>=1.1",
-            "tabulate>=0.9",
+            "setfit>=1.2",
+            "tabulate>=0.10",
         ],
         "dask": [DASK],
-        "docs": [MATPLOTLIB, "furo>=2024.8", "myst-parser>=4", "numpydoc>=1.8", "sphinx>=8"],
+        "docs": [MATPLOTLIB, "furo>=2025.12", "myst-parser>=5.2", "numpydoc>=1.11", "sphinx>=9.2"],
         "lint": ["mypy", "ruff", "types-cachetools"],
         "plot": [MATPLOTLIB],
         "test": [
             DASK,
             MATPLOTLIB,
-            "hypothesis>=6.100",
+            "hypothesis>=6.179",
             "openpyxl>=3.1",
-            "polars>=1.20",
-            "pytest>=8",
-            "pytest-xdist>=3.6",
+            "polars>=2.2",
+            "pytest>=9.2",
+            "pytest-xdist>=3.9",
         ],
     },
 )

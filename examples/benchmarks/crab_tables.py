@@ -39,7 +39,7 @@ SHARED = [*LIGHT_TUNING, "dropout", "max_epochs", "head_rate_factor", "memory"]
 class TopicMajority(BaseEstimator):
     """Answers each topic's commonest class, or that of all rows on a new topic."""
 
-    def fit(self, X: pd.DataFrame, y: pd.Series) -> "TopicMajority":
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> TopicMajority:
         self.classes_ = np.unique(y)
         self.shares_ = pd.crosstab(X["topic"], y, normalize="index", margins=True)
         return self

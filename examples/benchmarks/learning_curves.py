@@ -21,7 +21,7 @@ class SetFit:
     def __init__(self, seed: int, folder: Path) -> None:
         self.options = {"seed": seed, "output_dir": str(folder / "setfit")}
 
-    def fit(self, X: pd.DataFrame, y: pd.Series) -> "SetFit":
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> SetFit:
         from datasets import Dataset
         from setfit import SetFitModel, Trainer, TrainingArguments
 

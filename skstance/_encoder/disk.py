@@ -86,7 +86,7 @@ def claim_each(names: Iterable[str], folder: Path | None) -> Iterator[str]:
                 waiting.append(name)
                 continue
             _avoid(path)
-        except (OSError, NotImplementedError):
+        except OSError, NotImplementedError:
             pass  # Without locks, workers may only do the same work twice.
         try:
             yield name

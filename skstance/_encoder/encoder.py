@@ -43,7 +43,7 @@ class Encoder:
     uses_token_types: bool
     revision: str | None
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Encoder":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Encoder:
         return self
 
     @cached_property

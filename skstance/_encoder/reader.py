@@ -29,7 +29,7 @@ class TokenRows:
         self.lengths = torch.tensor(list(map(len, rows)))
         self.middles = np.zeros((len(rows), 0), np.float16) if middles is None else middles
 
-    def split(self, n_parts: int) -> list["TokenRows"]:
+    def split(self, n_parts: int) -> list[TokenRows]:
         size = len(self.rows) // n_parts
         parts = (slice(start, start + size) for start in range(0, len(self.rows), size))
         return [TokenRows(self.rows[part], self.max_length, self.middles[part]) for part in parts]

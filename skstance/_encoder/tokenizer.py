@@ -33,7 +33,7 @@ class TextTokenizer:
         specials = [re.escape(token.content) for token in added if token.special]
         self._special = re.compile("|".join(specials) or "(?!)")
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "TextTokenizer":
+    def __deepcopy__(self, memo: dict[int, Any]) -> TextTokenizer:
         return self
 
     def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Encoding]:

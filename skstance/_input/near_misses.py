@@ -46,5 +46,5 @@ def _is_slip(key: str, meant: str, is_rare: bool) -> bool:
     is_suspect = role_of(meant) or (is_rare and not is_numbered)
     if not is_suspect or not _SHORTEST_WITH_TYPOS <= len(meant) <= _LONGEST_WITH_TYPOS:
         return False
-    is_swap = sorted(key) == sorted(meant) and sum(map(str.__ne__, key, meant)) == 2
+    is_swap = sorted(key) == sorted(meant) and sum(map(str.__ne__, key, meant, strict=True)) == 2
     return is_swap or bool(regex.fullmatch(f"(?:{regex.escape(meant)}){{e<=1}}", key))

@@ -63,7 +63,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def __add__(self, other: "Rows") -> "Rows":
+    def __add__(self, other: Rows) -> Rows:
         contexts = (
             self.all_contexts + other.all_contexts if self.contexts or other.contexts else None
         )
@@ -73,7 +73,7 @@ class Rows:
     def all_contexts(self) -> list[str]:
         return self.contexts or [""] * len(self)
 
-    def take(self, indices: Iterable[int]) -> "Rows":
+    def take(self, indices: Iterable[int]) -> Rows:
         chosen = list(indices)
         contexts = self.contexts and [self.contexts[i] for i in chosen]
         return Rows([self.texts[i] for i in chosen], [self.topics[i] for i in chosen], contexts)

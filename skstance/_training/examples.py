@@ -43,7 +43,7 @@ class Examples:
     seed: int
 
     @classmethod
-    def none(cls, classes: NDArray[Any], X: Any, given: Rows) -> "Examples":
+    def none(cls, classes: NDArray[Any], X: Any, given: Rows) -> Examples:
         """For a fit that has no labels to learn from."""
         targets, empty = np.zeros((0, len(classes))), np.zeros(0, np.intp)
         return cls(classes, Rows([], []), targets, np.zeros(0), empty > 0, empty, X, given, 0)
@@ -61,7 +61,7 @@ class Examples:
         weights: Any = 1.0,
         is_validation: bool = False,
         origins: Any = -1,
-    ) -> "Examples":
+    ) -> Examples:
         def append(old: NDArray[Any], new: Any) -> NDArray[Any]:
             return np.append(old, np.broadcast_to(new, len(rows)))
 
@@ -74,7 +74,7 @@ class Examples:
             origins=append(self.origins, origins),
         )
 
-    def in_windows(self, rows: Rows, origins: NDArray[np.intp]) -> "Examples":
+    def in_windows(self, rows: Rows, origins: NDArray[np.intp]) -> Examples:
         """Give each window its row's label, and a like share of its weight."""
         return replace(
             self,

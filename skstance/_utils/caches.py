@@ -2,10 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import ParamSpec, TypeVar, cast
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import cast
 
 _clearers: list[Callable[[], None]] = []
 
@@ -15,7 +12,7 @@ def on_clear(clear: Callable[[], None]) -> Callable[[], None]:
     return clear
 
 
-def cached(maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def cached[**P, T](maxsize: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """An `lru_cache` that `clear_cache` empties."""
 
     def decorate(function: Callable[P, T]) -> Callable[P, T]:

@@ -9,7 +9,6 @@ from typing import (
     Annotated,
     Any,
     Literal,
-    TypeVar,
     Union,
     dataclass_transform,
     get_args,
@@ -18,8 +17,6 @@ from typing import (
 
 import numpy as np
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
-
-T = TypeVar("T")
 
 Auto = Literal["auto"]
 Count = Annotated[int, Interval(Integral, 1, None, closed="left")]
@@ -43,7 +40,7 @@ Verbose = Annotated[bool | int | Auto, StrOptions({"auto"}), "verbose"]
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-def parameters(cls: type[T]) -> type[T]:
+def parameters[T](cls: type[T]) -> type[T]:
     """Make the annotated attributes keyword parameters, which `_validate_params` checks."""
     made: Any = dataclass(cls, kw_only=True, eq=False, repr=False)
     made._parameter_constraints = {one.name: _constraints(one.type) for one in fields(made)}

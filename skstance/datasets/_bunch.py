@@ -1,11 +1,9 @@
 """The shape in which labelled data sets are returned."""
 
-from typing import TypeAlias
-
 import pandas as pd
 from sklearn.utils import Bunch
 
-Dataset: TypeAlias = Bunch | tuple[pd.DataFrame, pd.Series]
+type Dataset = Bunch | tuple[pd.DataFrame, pd.Series]
 
 
 def as_dataset(frame: pd.DataFrame, description: str, return_X_y: bool) -> Dataset:

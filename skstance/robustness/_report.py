@@ -113,7 +113,7 @@ def _score(
     refuse_misaligned(X=X, y=y)
     outcomes, _ = read_outcomes(read_labels(y), "auto", predictions=estimator.predict(X))
     outcomes = replace(
-        outcomes, roles=list(map(role_of_class.get, outcomes.classes, outcomes.roles))
+        outcomes, roles=list(map(role_of_class.get, outcomes.classes, outcomes.roles, strict=True))
     )
     confusion = outcomes.confusion()
     is_neutral = np.array([role == "neutral" for role in outcomes.roles])
