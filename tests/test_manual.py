@@ -21,7 +21,7 @@ pytestmark = pytest.mark.real
 def users_files(tmp_path, monkeypatch):
     rows = datasets.load_sample().frame
     rows.to_excel(tmp_path / "posts.xlsx")
-    rows.assign(date="2024-05-01").to_csv(tmp_path / "posts.csv")
+    rows.assign(date="2024-05-01", context="").to_csv(tmp_path / "posts.csv")
     monkeypatch.chdir(tmp_path)
     # The whole of SemEval would take minutes.
     few = rows[["text", "topic"]][::5], rows["stance"][::5]

@@ -39,7 +39,7 @@ def simulate(design: str, topic: str, seed: int, cache: Path) -> dict[str, float
     # Enough words to learn every label by heart, which is when reusing labels misleads.
     words = TfidfVectorizer().fit_transform(rows["text"])
     features = sparse.hstack([predicted.to_numpy(), words], format="csr")
-    learner = LogisticRegression(C=10, solver="newton-cg", tol=1e-2)
+    learner = LogisticRegression(alpha=0.1, solver="newton-cg", tol=1e-2)
     # The weighted design labels posts that are predicted neutral a third as often.
     chances = np.where((predicted.idxmax(axis=1) == "NONE") & (design == "weighted"), 1, 3)
     chances = N_LABELS * chances / chances.sum()

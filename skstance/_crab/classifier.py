@@ -144,7 +144,8 @@ class CRABClassifier(FineTuningClassifier):
     --------
     >>> from skstance import CRABClassifier
     >>> from skstance.datasets import load_sample
-    >>> model = CRABClassifier(random_state=0).fit(*load_sample(return_X_y=True))
+    >>> X, y = load_sample(return_X_y=True)
+    >>> model = CRABClassifier(random_state=0).fit(X[::5], y[::5])
     >>> text = "Night trains are wonderful, run more of them"
     >>> model.predict([(text, "night trains"), (text, "scrapping night trains")]).tolist()
     ['FAVOR', 'AGAINST']

@@ -10,6 +10,7 @@ from skstance._crab.module import CRAB
 from skstance._encoder.readers import ViewedRows
 from skstance._encoder.runtime import CPU
 from skstance._nn.standardize import find_center_and_scale
+from skstance._stance_head.head import LEAST_TRUST, measure_trust
 from skstance._training.batches import run_fields
 from skstance._training.convex import fit_logistic
 from skstance._training.examples import Examples
@@ -40,8 +41,13 @@ def start_combined_branch(module: CRAB, inputs: ViewedRows, examples: Examples) 
         sentences = [inputs.views[name].take(chosen, CPU)[0][:, 0] for name in ("text", "topic")]
     features = pairs, *sentences, ids
 
+    lesson = examples.targets[chosen.numpy()], examples.weights[chosen.numpy()]
+    # Training can undo a head that is a little too sure, but not one that the labels contradict.
+    if module.head and (trust := measure_trust(priors, *lesson)) <= LEAST_TRUST:
+        module.head.role_of_class *= trust
+        priors *= trust
+
     branch, offsets = module.combined_branch, module.topic_branch.detach()[ids] + priors
     branch.center, branch.scale = find_center_and_scale(pairs)
     penalized = branch.weight, branch.similarity, branch.slopes
-    lesson = examples.targets[chosen.numpy()], examples.weights[chosen.numpy()]
     fit_logistic(lambda: offsets + branch(*features), *lesson, branch.parameters(), penalized)

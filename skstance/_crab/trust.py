@@ -19,12 +19,14 @@ def keeping_a_share(module: CRAB, examples: Examples) -> Iterator[None]:
     A network fits a few labels perfectly, by accident. Between its start and its end lie weights
     that are better than both (Wortsman et al., 2022).
     """
-    # For a class that the head knows nothing of, the labels are all there is.
-    if module.head is None or not module.head.role_of_class.sum(0).min() > 0.5:
+    if module.head is None:
         yield
         return
     starts = [weight.detach().clone() for weight in module.list_answering_weights()]
     yield
+    # Where the head is no guide, the labels are all there is.
+    if not module.head.is_trusted:
+        return
     n_labels = len(np.unique(examples.origins[examples.labeled_training_rows()]))
     # Listed anew, since a move to another device may have replaced them.
     for weight, start in zip(module.list_answering_weights(), starts, strict=True):

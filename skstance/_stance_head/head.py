@@ -11,9 +11,13 @@ from torch import Tensor
 
 from skstance._input.roles import ROLES, Roles, complete_roles, find_roles
 from skstance._nn.stored import StoredModule
+from skstance._training.convex import fit_logistic
 
 # Evidence of roles is read cautiously, since the head may be too sure on the user's kind of post.
 _CAUTION = 0.5
+LEAST_TRUST = 0.5
+# It takes some dozens of labels to overrule the head.
+_PENALTY_OF_DOUBT = 10.0
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,11 @@ class StanceHead(StoredModule):
     def forward(self, summaries: Tensor, similarity: Tensor | None = None) -> Tensor:
         return self.score_roles(summaries, similarity) @ self.role_of_class
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it knows something of every class, and the labels have not overruled it."""
+        return bool(self.role_of_class.sum(0).min() > LEAST_TRUST)
+
     def assign_classes(
         self, classes: NDArray[Any], roles: Roles, verdicts: Tensor, targets: NDArray[np.float64]
     ) -> Roles:
@@ -86,6 +95,17 @@ class StanceHead(StoredModule):
             matrix = np.where(named, matrix, blend)
         self.role_of_class.copy_(torch.from_numpy(matrix))
         return roles
+
+
+def measure_trust(
+    logits: Tensor, targets: NDArray[np.float64], weights: NDArray[np.float64]
+) -> float:
+    """Return the factor, up to 1, with which a head's logits fit the labels best."""
+    change = torch.zeros((), requires_grad=True)
+    fit_logistic(
+        lambda: (1 + change) * logits, targets, weights, [change], [change], _PENALTY_OF_DOUBT
+    )
+    return (1 + change).clamp(0, 1).item()
 
 
 def _as_matrix(roles: Roles) -> NDArray[np.float64]:

@@ -299,8 +299,10 @@ class TOADClassifier(EmbeddingClassifier):
 
         with seeded(examples.seed, runtime.device):
             self.module_ = TOAD(config)
-            for weight in self.module_.output_weights if self._prior else ():
-                weight.data.zero_()
+            # Zeros make it start as the head, but learn more slowly.
+            if self._prior and self._prior.head.is_trusted:
+                for weight in self.module_.output_weights:
+                    weight.data.zero_()
             self._run_epochs(
                 self.module_,
                 Task(examples, inputs, losses),

@@ -9,13 +9,9 @@ from skstance._encoder.reader import Reader
 from skstance._encoder.runtime import Runtime
 from skstance._input.rows import Rows
 from skstance._stance_head.fitting import measure_similarity
-from skstance._stance_head.head import StanceHead
-from skstance._training.convex import fit_logistic
+from skstance._stance_head.head import StanceHead, measure_trust
 from skstance._training.examples import Examples
 from skstance.embeddings._base import EmbeddedRows
-
-# It takes some dozens of labels to overrule the head.
-_PENALTY = 10.0
 
 
 @dataclass(frozen=True)
@@ -32,10 +28,9 @@ class Prior:
         """Scale the head by how well it fits the labels. Few steps could not undo a wrong one."""
         rows = examples.labeled_training_rows()
         logits = verdicts[rows] @ self.head.role_of_class
-        change = torch.zeros((), requires_grad=True)
-        lesson = examples.targets[rows], examples.weights[rows]
-        fit_logistic(lambda: (1 + change) * logits, *lesson, [change], [change], _PENALTY)
-        self.head.role_of_class *= (1 + change.detach()).clamp(0, 1)
+        self.head.role_of_class *= measure_trust(
+            logits, examples.targets[rows], examples.weights[rows]
+        )
 
     def attach(self, inputs: EmbeddedRows, verdicts: Tensor) -> EmbeddedRows:
         return replace(inputs, summaries=None, priors=verdicts @ self.head.role_of_class)

@@ -75,7 +75,7 @@ class NGramClassifier(Learner):
         features = _hash(examples.rows, self._ngrams, int(self.n_features))
         used = np.unique(features.indices)
         rows, labels, shares = sparse.find(examples.targets)
-        model = LogisticRegression(C=self.C, max_iter=1000)
+        model = LogisticRegression(alpha=1 / self.C, solver="lbfgs", max_iter=1000)
         model.fit(features[rows][:, used], labels, sample_weight=shares * examples.weights[rows])
 
         coef = np.zeros((features.shape[1], len(self.classes_)), np.float32)

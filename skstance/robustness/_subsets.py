@@ -52,7 +52,9 @@ def tweet_only_failed(
     training_texts, training_labels = _read(X_train, y_train, "X_train", "y_train")
     if estimator is None:
         vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-        estimator = make_pipeline(vectorizer, LogisticRegression(C=10, max_iter=1000))
+        estimator = make_pipeline(
+            vectorizer, LogisticRegression(alpha=0.1, solver="lbfgs", max_iter=1000)
+        )
     rng, (classes, codes) = check_random_state(random_state), find_classes(training_labels)
     _require_known(labels, classes)
     by_class = [np.flatnonzero(codes == code) for code in range(len(classes))]

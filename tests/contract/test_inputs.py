@@ -27,7 +27,7 @@ def in_every_form(pairs):
     return [
         np.array(pairs, dtype=object),
         frame.set_axis([7] * len(frame)),
-        frame.set_axis(frame.index[::-1]).astype("string")[["topic", "text"]],
+        frame.set_axis(-frame.index).astype("string")[["topic", "text"]],
         frame.astype("category").assign(likes=3),
         pl.DataFrame(pairs, schema=["Tweet", "Target"], orient="row"),
         pl.DataFrame(pairs, schema={"post": pl.String, "topic": pl.Categorical}, orient="row"),
@@ -72,7 +72,7 @@ def test_every_form_of_x_is_predicted_alike(model, pairs):
 def test_every_form_of_x_and_y_trains_alike(make_main, rows):
     pairs, y = rows
     expected = make_main().fit(pairs, y).predict_proba(pairs)
-    # Labels go by position, whatever their index.
+    # Labels go by position, where their index is unlike that of X.
     labels = [
         np.array(y),
         pd.Series(y),

@@ -53,7 +53,7 @@ def test_the_student_learns_the_teachers_doubt(toad, crab, zero_shot, baseline, 
         "zero-shot": zero_shot(class_weight=None, C=1e5),
         "transformer": baseline(TransformerClassifier, max_epochs=4, monitor=None),
         "ngram": small(),
-        "foreign": on_words(LogisticRegression(C=100)),
+        "foreign": on_words(LogisticRegression(alpha=0.01)),
     }[kind]
     model = DistilledClassifier(Unsure(), student, temperature=1, random_state=0).fit(posts[0])
     favor = model.predict_proba(posts[0])[:, 1]

@@ -88,7 +88,8 @@ def test_toad_overrules_a_head_that_the_labels_contradict(toad, zero_shot, posts
     verdicts = zero_shot(against_template="auto").fit(X).predict_proba(X)
     y = np.array(["AGAINST", "FAVOR", "NONE"])[verdicts.argmin(1)]
     found = toad(learning_rate=1e-9, **shared).fit(X, y).predict_proba(X)
-    assert np.ptp(found, axis=0).max() < 0.01 < np.ptp(verdicts, axis=0).min()
+    without = toad(learning_rate=1e-9, stance_head=False, **shared).fit(X, y).predict_proba(X)
+    assert np.abs(found - without).max() < 0.01 < np.ptp(verdicts, axis=0).min()
 
 
 @pytest.mark.parametrize("name", ["toad", "crab"])
@@ -98,3 +99,10 @@ def test_a_side_that_a_few_labels_lack_is_kept(request, zero_shot, posts, name):
     model = make(encoder=zero_shot().encoder).fit(X, y)
     assert model.classes_.tolist() == ["AGAINST", "FAVOR", "NONE"]
     assert make().fit(X, y).classes_.tolist() == ["AGAINST", "NONE"]
+
+
+def test_crab_overrules_a_head_that_the_labels_contradict(crab, zero_shot, posts):
+    X, shared = posts[0], {key: getattr(zero_shot(), key) for key in ("encoder", "template")}
+    verdicts = zero_shot(against_template="auto").fit(X).predict_proba(X)
+    y = np.array(["AGAINST", "FAVOR", "NONE"])[verdicts.argmin(1)]
+    assert crab(**shared).fit(X, y).module_.head.role_of_class.max() < 0.1

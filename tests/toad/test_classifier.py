@@ -99,7 +99,7 @@ def test_the_adversary_hides_the_topic_without_collapsing_the_model(toad, posts)
         )
         assert model.score(X, y) > 0.9
         vectors = model.get_representations(X)
-        probe = LogisticRegression(C=0.05).fit(vectors, topics)
+        probe = LogisticRegression(alpha=20).fit(vectors, topics)
         return probe.score(vectors, topics)
 
     assert leakage("confusion") < leakage(None) - 0.1
