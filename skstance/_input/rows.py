@@ -164,6 +164,8 @@ def read_columns(X: Any, *, name: str = "X", topic_is_optional: bool = True) -> 
             raise ValueError(f"Row {row} of {name} has a blank topic. Fill it in or drop the row.")
         if not by_name:
             _refuse_swapped(texts, topics, name)
+    if not is_frame(X):
+        _refuse_ids_and_dates({"text": texts, "topic": topics or []}, name)
     return Columns(texts, topics, text_at, topic_at, n_columns)
 
 
@@ -222,7 +224,7 @@ def _locate(frame: Any, name: str, topic_is_optional: bool) -> tuple[int, int | 
     """Return the positions of text and topic, and whether any was found by its name."""
 
     def sample(at: int) -> list[Any]:
-        return take_sample(_take_column(frame, at).to_numpy())
+        return take_sample(_take_column(frame, at))
 
     finder = ColumnFinder(list(frame.columns), sample, _REMEDY, topic_is_optional)
     try:
@@ -280,6 +282,18 @@ def _read_strings(values: list[Any], role: str, name: str) -> list[str]:
                 f"{role} column is the one you mean (labels belong in y)."
             )
     return list(map(mend_unicode, values))
+
+
+def _refuse_ids_and_dates(columns: dict[str, list[str]], name: str) -> None:
+    """Hold a list's columns to what a frame's would have to be."""
+    samples = list(map(take_sample, columns.values()))
+    finder = ColumnFinder(list(columns), samples.__getitem__, _REMEDY, False)
+    for role, sample in zip(columns, samples, strict=True):
+        if finder.find(role) is None:
+            raise ValueError(
+                f"The {role}s of {name} are counts, ids or dates, such as {sample[:3]!r:.80}. Pass "
+                "(text, topic) pairs, or texts alone with topic=."
+            )
 
 
 def _refuse_swapped(texts: list[str], topics: list[str], name: str) -> None:

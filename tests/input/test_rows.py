@@ -55,6 +55,8 @@ def test_a_rows_own_topic_beats_the_given_one():
     [
         (TEXTS, "no topics.*topic="),
         ([], "no rows"),
+        ([("Yes", f"2024-05-{day}") for day in range(1, 30)], "topics of X are .* dates"),
+        ([(str(10**18 + n), "trams") for n in range(30)], "texts of X are .* ids"),
         ([("a", "trams"), (None, "trams")], "Row 1 of X has None as its text"),
         ([("a", "trams"), ("b", np.nan)], "Row 1 of X has nan as its topic"),
         ([("a", "trams"), ("b", " ")], "Row 1 of X has a blank topic"),

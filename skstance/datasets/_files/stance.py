@@ -88,10 +88,8 @@ def read_stance(
             raise ValueError(f"{role}_column must be a name, a number or None, got {column!r}.")
     if default_topic is not None and not (isinstance(default_topic, str) and default_topic.strip()):
         raise ValueError(f"default_topic must be a name or None, got {default_topic!r}.")
-    reader, is_table = (
-        TableReader(given, encoding, quoted, sheet, member),
-        isinstance(path, pa.Table),
-    )
+    reader = TableReader(given, encoding, quoted, sheet, member)
+    is_table = isinstance(path, pa.Table)
     try:
         table = read_arrow(path) if is_table else reader.read(Path(path).expanduser())
         return _take_columns(table, given, default_topic, keep_columns)
