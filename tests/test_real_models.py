@@ -1,10 +1,11 @@
 import joblib
 import numpy as np
 import pytest
+from cachetools import LRUCache
 from sklearn.model_selection import cross_val_score
 
 from skstance import CRABClassifier, LeaveOneTopicOut, TOADClassifier, ZeroShotClassifier
-from skstance._encoder.cache import clear_rows
+from skstance._encoder import cache
 from skstance.datasets import fetch_semeval2016, load_sample
 from skstance.metrics import f_avg_scorer
 
@@ -76,10 +77,11 @@ def test_crab_reads_negated_and_unrelated_topics(crab):
 
 
 @pytest.mark.parametrize("name", ["model", "crab"])
-def test_a_row_alone_is_within_the_stated_tolerance(request, name):
+def test_a_row_alone_is_within_the_stated_tolerance(request, name, monkeypatch):
     model = request.getfixturevalue(name)
     together = model.predict_proba(X[:60])
-    clear_rows()
+    # Set aside and not cleared, since later tests share its rows.
+    monkeypatch.setattr(cache, "_memory", LRUCache(2**28, cache._memory.getsizeof))
     alone = [model.predict_proba(X[row : row + 1])[0] for row in range(6)]
     np.testing.assert_allclose(alone, together[:6], atol=1e-2)
 

@@ -137,12 +137,12 @@ def side_by_side(folder: Path) -> Iterator[Job]:
 
     def measure() -> dict[str, float]:
         works = {
-            "TOAD": (predictor(TOADClassifier), 1000),
-            "CRAB": (predictor(CRABClassifier), 1000),
-            "zero-shot": (predictor(ZeroShotClassifier), 500),
+            "TOAD": (predictor(TOADClassifier), 400),
+            "CRAB": (predictor(CRABClassifier), 400),
+            "zero-shot": (predictor(ZeroShotClassifier), 400),
             "toad_small": (predictor(toad_small), 4870),
-            "MiniLM student": (predictor(minilm_student), 2000),
-            "plain pass": (peers.plain_pass(DTYPE), 1000),
+            "MiniLM student": (predictor(minilm_student), 1000),
+            "plain pass": (peers.plain_pass(DTYPE), 400),
             "zero-shot pipeline": (peers.zero_shot_pipeline(), 64),
         }
         rounds = [
@@ -206,10 +206,12 @@ def light_work(folder: Path) -> Iterator[Job]:
     model = DummyClassifier().fit([0], ["FAVOR"])
     works = {
         "LeaveOneTopicOut": lambda X, y: list(LeaveOneTopicOut(5).split(X)),
-        "stance_report": lambda X, y: stance_report(y, y[::-1], X),
+        "stance_report": lambda X, y: stance_report(y, y.to_numpy()[::-1], X),
         "robustness_report": partial(robustness_report, model),
-        "compare_models": lambda X, y: compare_models(y, y[::-1], y.sort_values()),
-        "estimate_shares": lambda X, y: estimate_shares(y[::-1], X, y.where(X.index < 500)),
+        "compare_models": lambda X, y: compare_models(y, y.to_numpy()[::-1], sorted(y)),
+        "estimate_shares": lambda X, y: estimate_shares(
+            y.to_numpy()[::-1], X, y.where(X.index < 500)
+        ),
         "topic_divergence": lambda X, y: topic_divergence(X),
     }
     for name, work in works.items():
