@@ -22,7 +22,8 @@ def model():
 @pytest.fixture(scope="module")
 def crab():
     # On codes, whose roles it must find for negation to be taught.
-    return CRABClassifier(random_state=0).fit(X, y.map({"NONE": 0, "AGAINST": 1, "FAVOR": 2}))
+    codes = y.map({"NONE": 0, "AGAINST": 1, "FAVOR": 2})
+    return CRABClassifier(random_state=0).fit(X[::2], codes[::2])
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,9 @@ def fit_head(
         center, scale = summaries.mean(0), (summaries.std(0) + 1e-4) * summaries.shape[1] ** 0.5
         features = (torch.cat([summaries, misworded]) - center) / scale
     gaps = (
-        (summaries[twice] - misworded) / scale * torch.tensor(weights[twice, None]).float().sqrt()
+        (summaries[twice.tolist()] - misworded)
+        / scale
+        * torch.tensor(weights[twice, None]).float().sqrt()
     )
     moved = _MISWORDED_SHARE * weights[twice]
     weights[twice] -= moved

@@ -35,7 +35,10 @@ def test_divergence_in_both_vocabularies():
 
 @pytest.mark.parametrize(
     ("X", "message"),
-    [([("a", f"topic {n}") for n in range(101)], "100 at most"), ([("the", "trams")], "have no words")],
+    [
+        ([("a", f"topic {n}") for n in range(101)], "100 at most"),
+        ([("the", "trams")], "have no words"),
+    ],
 )
 def test_divergence_refuses(X, message):
     with pytest.raises(ValueError, match=message):
