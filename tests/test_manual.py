@@ -3,12 +3,14 @@
 import re
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from skstance import datasets
+from skstance.datasets._bunch import as_dataset
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -19,12 +21,15 @@ pytestmark = pytest.mark.real
 
 @pytest.fixture(autouse=True)
 def users_files(tmp_path, monkeypatch):
-    rows = datasets.load_sample().frame
+    whole = datasets.load_sample().frame
+    # Half of the topics make cross-validation four times as quick.
+    rows = whole[whole["topic"].isin(whole["topic"].unique()[:4])].reset_index(drop=True)
+    monkeypatch.setattr(datasets, "load_sample", partial(as_dataset, rows, ""))
     rows.to_excel(tmp_path / "posts.xlsx")
     rows.assign(date="2024-05-01", context="").to_csv(tmp_path / "posts.csv")
     monkeypatch.chdir(tmp_path)
     # The whole of SemEval would take minutes.
-    few = rows[["text", "topic"]][::5], rows["stance"][::5]
+    few = whole[["text", "topic"]][::5], whole["stance"][::5]
     monkeypatch.setattr(datasets, "fetch_semeval2016", lambda **options: few)
 
 

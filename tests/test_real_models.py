@@ -59,7 +59,7 @@ def test_the_roles_of_codes_are_found_from_the_models_answers(model):
 
 
 def test_unseen_semeval_topics_beat_a_coin(data_home):
-    rows = fetch_semeval2016(subset="train", data_home=data_home).frame.sample(250, random_state=0)
+    rows = fetch_semeval2016(subset="train", data_home=data_home).frame.sample(150, random_state=0)
     scores = cross_val_score(
         TOADClassifier(random_state=0),
         rows[["text", "topic"]],

@@ -40,7 +40,8 @@ def causal_effects(model: Any, text: str, topic: str | None = None) -> pd.DataFr
     >>> from skstance import CRABClassifier
     >>> from skstance.datasets import load_sample
     >>> from skstance.inspection import causal_effects
-    >>> model = CRABClassifier(trainable_layers=0, random_state=0).fit(*load_sample(return_X_y=True))
+    >>> X, y = load_sample(return_X_y=True)
+    >>> model = CRABClassifier(trainable_layers=0, random_state=0).fit(X[::5], y[::5])
     >>> causal_effects(model, "Trams are wonderful!", "trams")["indirect"].idxmax()
     'FAVOR'
     """

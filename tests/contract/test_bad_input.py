@@ -39,10 +39,10 @@ def test_ten_rows_and_a_class_of_one_work(make, rows):
 
 
 @pytest.mark.filterwarnings("ignore:.*not read")
-def test_a_huge_text_is_cut_and_its_topic_is_not(make, rows):
+def test_a_huge_text_is_cut_and_its_topic_is_not(make_main, rows):
     start = "i love it " * 100_000
     huge = start + "hate " * 2_000_000
-    model = make().fit([*rows[0], (huge, "trams")], [*rows[1], "FAVOR"])
+    model = make_main().fit([*rows[0], (huge, "trams")], [*rows[1], "FAVOR"])
     cut, short, other = model.predict_proba([(huge, "trams"), (start, "trams"), (huge, "drones")])
     np.testing.assert_allclose(cut, short, atol=1e-6)
     assert not np.allclose(cut, other, rtol=1e-5, atol=0)

@@ -73,7 +73,17 @@ def test_the_callers_no_grad_does_not_stop_training(make, model, rows):
 
 
 def test_two_workers_give_what_one_gives_and_leave_no_files(factories, rows, tmp_path):
-    models = [make() for make in factories.values() if hasattr(make(), "predict")]
+    # Each `fit`, and each thing that workers load or compute once.
+    names = (
+        "toad-head",
+        "toad-words",
+        "crab-head",
+        "zero-shot",
+        "distilled",
+        "bicond",
+        "transformer",
+    )
+    models = [factories[name]() for name in (*names, "ngram")]
     subprocess.run(
         [sys.executable, "-W", "ignore", "-c", IN_PARALLEL],
         input=pickle.dumps((models, *rows)),

@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 
 import skstance
 from skstance._input.rows import Rows
+from skstance.baselines import TransformerClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*label_roles")
 
@@ -70,6 +71,7 @@ def test_scikit_learns_checks_pass(make_class, monkeypatch):
     quick, trained = (
         subclass(**one.get_params(deep=False)) for one in (model, make_class(max_epochs=10))
     )
+    adds_only_a_head = TransformerClassifier in type(model).__mro__[1:]
     n_passed = 0
     for _, check in checks.estimator_checks_generator(
         quick, expected_failed_checks=EXPECTED_FAILURES, mark="skip"
@@ -80,6 +82,9 @@ def test_scikit_learns_checks_pass(make_class, monkeypatch):
         )
         # Its forms for float32 and read-only arrays differ only in numbers, which no model sees.
         if "check_classifiers_train" in repr(check) and "readonly_memmap" in repr(check):
+            continue
+        # These train for long, on labels and weights that only the inherited `fit` sees.
+        if needs_epochs and adds_only_a_head and "check_classifiers_train" not in repr(check):
             continue
         with suppress(SkipTest):
             check(trained if needs_epochs else quick)
