@@ -17,7 +17,7 @@ from skstance._utils.caches import on_clear
 try:
     from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfAttention
 except ImportError:
-    DisentangledSelfAttention = nn.Module  # type: ignore[assignment, misc]
+    DisentangledSelfAttention = nn.Module
 
 _lock = threading.Lock()
 # Held outside their owners, since packed weights can be neither copied nor stored.
