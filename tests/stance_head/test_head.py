@@ -87,9 +87,15 @@ def test_toad_overrules_a_head_that_the_labels_contradict(toad, zero_shot, posts
     X, shared = posts[0], {key: getattr(zero_shot(), key) for key in ("encoder", "template")}
     verdicts = zero_shot(against_template="auto").fit(X).predict_proba(X)
     y = np.array(["AGAINST", "FAVOR", "NONE"])[verdicts.argmin(1)]
-    found = toad(learning_rate=1e-9, **shared).fit(X, y).predict_proba(X)
+    model = toad(learning_rate=1e-9, **shared).fit(X, y)
+    found = model.predict_proba(X)
     without = toad(learning_rate=1e-9, stance_head=False, **shared).fit(X, y).predict_proba(X)
-    assert np.abs(found - without).max() < 0.01 < np.ptp(verdicts, axis=0).min()
+    assert np.abs(found - without).max() < 0.01
+    # Without the network's random start, only what is left of the head moves the answers.
+    for weight in model.module_.output_weights:
+        weight.data.zero_()
+    found = model.predict_proba(X)
+    assert np.ptp(found, axis=0).max() < 0.01 < np.ptp(verdicts, axis=0).min()
 
 
 @pytest.mark.parametrize("name", ["toad", "crab"])
