@@ -10,8 +10,8 @@ from sklearn.utils import Bunch
 from skstance._base.neural import FineTuningClassifier
 from skstance._crab.module import CRAB, GAINS, CRABConfig
 from skstance._crab.negation import add_reworded_rows
-from skstance._crab.starting_weights import start_combined_branch, start_topic_branch
-from skstance._crab.trust import keeping_a_share
+from skstance._crab.starting_weights import read_sample, start_combined_branch, start_topic_branch
+from skstance._crab.trust import keeping_a_share, overrule_head
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.layers import divide_encoder
 from skstance._encoder.readers import Readers, View, ViewedRows
@@ -216,8 +216,10 @@ class CRABClassifier(FineTuningClassifier):
                 start_training(module.top, runtime, inputs.views.values()),
             ):
                 start_topic_branch(module, inputs, examples)
-                if self.prefit_head:
-                    start_combined_branch(module, inputs, examples)
+                if head or self.prefit_head:
+                    sample = overrule_head(module, read_sample(module, inputs, examples))
+                    if self.prefit_head:
+                        start_combined_branch(module, inputs, sample)
                 self._fine_tune(module, Task(examples, inputs, losses), runtime)
         self._calibrate(inputs, examples)
 

@@ -3,19 +3,39 @@
 Behind a random head, the first steps would distort what the encoder knows (Kumar et al., 2022).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from skstance._crab.module import CRAB
 from skstance._encoder.readers import ViewedRows
 from skstance._encoder.runtime import CPU
 from skstance._nn.standardize import find_center_and_scale
-from skstance._stance_head.head import LEAST_TRUST, measure_trust
 from skstance._training.batches import run_fields
 from skstance._training.convex import fit_logistic
 from skstance._training.examples import Examples
 
 _MAX_ROWS = 8192
+
+
+class Sample(NamedTuple):
+    """Labelled rows, as the untouched encoder and the stance head see them."""
+
+    rows: torch.Tensor
+    pairs: torch.Tensor
+    priors: torch.Tensor
+    lesson: tuple[NDArray[np.float64], NDArray[np.float64]]  # targets and weights
+
+
+def read_sample(module: CRAB, inputs: ViewedRows, examples: Examples) -> Sample:
+    rows = examples.labeled_training_rows()
+    chosen = torch.from_numpy(rows)[torch.randperm(len(rows))[:_MAX_ROWS]]
+    fields = run_fields(module.eval(), inputs, ["pair_vectors", "priors"], chosen)
+    pairs, priors = map(torch.from_numpy, fields)
+    lesson = examples.targets[chosen.numpy()], examples.weights[chosen.numpy()]
+    return Sample(chosen, pairs, priors, lesson)
 
 
 def start_topic_branch(module: CRAB, inputs: ViewedRows, examples: Examples) -> None:
@@ -28,24 +48,13 @@ def start_topic_branch(module: CRAB, inputs: ViewedRows, examples: Examples) -> 
     module.topic_branch.data.copy_(scores - scores.mean(1, keepdim=True))
 
 
-def start_combined_branch(module: CRAB, inputs: ViewedRows, examples: Examples) -> None:
+def start_combined_branch(module: CRAB, inputs: ViewedRows, sample: Sample) -> None:
     """Fit the combined branch as a logistic regression with a unit penalty."""
-    rows = examples.labeled_training_rows()
-    chosen = torch.from_numpy(rows)[torch.randperm(len(rows))[:_MAX_ROWS]]
-    pairs, priors = (
-        torch.from_numpy(one)
-        for one in run_fields(module.eval(), inputs, ["pair_vectors", "priors"], chosen)
-    )
+    chosen, pairs, priors, lesson = sample
     ids, sentences = inputs.topic_ids[chosen], [pairs, None]
     if module.config.text_size:
         sentences = [inputs.views[name].take(chosen, CPU)[0][:, 0] for name in ("text", "topic")]
     features = pairs, *sentences, ids
-
-    lesson = examples.targets[chosen.numpy()], examples.weights[chosen.numpy()]
-    # Training can undo a head that is a little too sure, but not one that the labels contradict.
-    if module.head and (trust := measure_trust(priors, *lesson)) <= LEAST_TRUST:
-        module.head.role_of_class *= trust
-        priors *= trust
 
     branch, offsets = module.combined_branch, module.topic_branch.detach()[ids] + priors
     branch.center, branch.scale = find_center_and_scale(pairs)

@@ -6,10 +6,20 @@ from contextlib import contextmanager
 import numpy as np
 
 from skstance._crab.module import CRAB
+from skstance._crab.starting_weights import Sample
+from skstance._stance_head.head import LEAST_TRUST, measure_trust
 from skstance._training.examples import Examples
 
 # With so many labels, half of what they teach is kept. Chosen on the dev sets.
 _LABELS_FOR_HALF = 200
+
+
+def overrule_head(module: CRAB, sample: Sample) -> Sample:
+    """Training can undo a head that is a little too sure, but not one that labels contradict."""
+    if not module.head or (trust := measure_trust(sample.priors, *sample.lesson)) > LEAST_TRUST:
+        return sample
+    module.head.role_of_class *= trust
+    return sample._replace(priors=trust * sample.priors)
 
 
 @contextmanager

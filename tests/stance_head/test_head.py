@@ -107,8 +107,10 @@ def test_a_side_that_a_few_labels_lack_is_kept(request, zero_shot, posts, name):
     assert make().fit(X, y).classes_.tolist() == ["AGAINST", "NONE"]
 
 
-def test_crab_overrules_a_head_that_the_labels_contradict(crab, zero_shot, posts):
+@pytest.mark.parametrize("prefit_head", [True, False])
+def test_crab_overrules_a_head_that_the_labels_contradict(crab, zero_shot, posts, prefit_head):
     X, shared = posts[0], {key: getattr(zero_shot(), key) for key in ("encoder", "template")}
     verdicts = zero_shot(against_template="auto").fit(X).predict_proba(X)
     y = np.array(["AGAINST", "FAVOR", "NONE"])[verdicts.argmin(1)]
-    assert crab(**shared).fit(X, y).module_.head.role_of_class.max() < 0.1
+    model = crab(prefit_head=prefit_head, **shared).fit(X, y)
+    assert model.module_.head.role_of_class.max() < 0.1
