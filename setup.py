@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "skstance/__init__.py").read_text())[0]
 MATPLOTLIB = "matplotlib>=3.11"
+OPENAI = "openai>=3.80"
 DASK = "dask[distributed]>=2027.1"
 
 setup(
@@ -70,15 +71,18 @@ setup(
         "dask": [DASK],
         "docs": [MATPLOTLIB, "furo>=2025.12", "myst-parser>=5.2", "numpydoc>=1.11", "sphinx>=9.2"],
         "lint": ["mypy", "ruff", "types-cachetools"],
+        "llm": [OPENAI],
         "plot": [MATPLOTLIB],
         "test": [
             DASK,
             MATPLOTLIB,
+            OPENAI,
             "hypothesis>=6.179",
             "openpyxl>=3.1",
             "polars>=2.2",
             "pytest>=9.2",
             "pytest-xdist>=3.9",
+            "transformers[serving]",
         ],
     },
 )

@@ -8,10 +8,13 @@ from skstance._storage.format_1 import register_moved_modules
 if TYPE_CHECKING:
     from skstance import baselines, datasets, embeddings, inspection, metrics, presets, robustness
     from skstance._base.custom import StanceClassifier
+    from skstance._base.unanswered import UnansweredError
+    from skstance._cascade import CascadeClassifier
     from skstance._crab import CRABClassifier
     from skstance._distilled import DistilledClassifier
     from skstance._input.rows import Unlabeled
     from skstance._input.splitting import LeaveOneTopicOut
+    from skstance._llm import LLMClassifier
     from skstance._preprocessing import STTLabeler, TMTLabeler, TweetPreprocessor
     from skstance._toad import TOADClassifier
     from skstance._zero_shot import ZeroShotClassifier
@@ -19,13 +22,16 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CRABClassifier",
+    "CascadeClassifier",
     "DistilledClassifier",
+    "LLMClassifier",
     "LeaveOneTopicOut",
     "STTLabeler",
     "StanceClassifier",
     "TMTLabeler",
     "TOADClassifier",
     "TweetPreprocessor",
+    "UnansweredError",
     "Unlabeled",
     "ZeroShotClassifier",
     "baselines",
@@ -40,13 +46,16 @@ __all__ = [
 # Names load on first use, so that only those that need torch pay for importing it.
 _HOME_OF_CLASS = {
     "CRABClassifier": "_crab",
+    "CascadeClassifier": "_cascade",
     "DistilledClassifier": "_distilled",
+    "LLMClassifier": "_llm",
     "LeaveOneTopicOut": "_input.splitting",
     "STTLabeler": "_preprocessing",
     "StanceClassifier": "_base.custom",
     "TMTLabeler": "_preprocessing",
     "TOADClassifier": "_toad",
     "TweetPreprocessor": "_preprocessing",
+    "UnansweredError": "_base.unanswered",
     "Unlabeled": "_input.rows",
     "ZeroShotClassifier": "_zero_shot",
 }

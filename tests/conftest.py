@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from scripted_server import ScriptedServer
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import (
     AutoConfig,
@@ -216,6 +217,12 @@ def crab(encoder, text_encoder):
 @pytest.fixture(scope="session")
 def fitted(toad, posts):
     return toad(max_epochs=8).fit(*posts)
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ ROOT = Path(__file__).parents[1]
 # As docs/contributing.md lists them. A folder imports from its own line and those below.
 LAYERS = """
 presets inspection robustness
-_distilled
-_toad _crab _zero_shot baselines
+_distilled _cascade
+_toad _crab _zero_shot _llm baselines
 _base
 _stance_head
 _training _nn embeddings
@@ -42,7 +42,7 @@ def test_imports_run_one_way():
 def test_light_names_import_without_torch():
     code = (
         "import sys; from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled, "
-        "StanceClassifier, STTLabeler, TMTLabeler, robustness, "
+        "StanceClassifier, LLMClassifier, CascadeClassifier, STTLabeler, TMTLabeler, robustness, "
         "datasets, inspection, metrics; "
         "print({'torch', 'transformers', 'matplotlib'} & set(sys.modules))"
     )

@@ -1,5 +1,6 @@
 """What every classifier shares: the opening and close of `fit`, and predicting in chunks."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -44,6 +45,9 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
     label_roles: LabelRoles = None
     verbose: Verbose = "auto"
 
+    # Without, a job that is too dear is refused before any of it is paid for.
+    _predicts_in_chunks: ClassVar[bool] = True
+
     @abstractmethod
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
         """Return the logits of preprocessed rows, or another field of a module's output."""
@@ -73,8 +77,9 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
         """Return one field of the module's output for every row."""
         check_is_fitted(self)
         self._validate_params()
+        size = ROWS_PER_CHUNK if self._predicts_in_chunks else sys.maxsize
         # A first pass, so that a bad row is reported before the slow work and not after it.
-        chunks = read_chunks(X, ROWS_PER_CHUNK, self._read_rows)
+        chunks = read_chunks(X, size, self._read_rows)
         refuse_topics_as_texts(first := next(chunks), self.topics_)
         n_rows = 0
         for rows in chain([first], chunks):
@@ -84,7 +89,7 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
         verbose = n_rows > len(first) and self.verbose
         with one_tally(), progress_bar("Predicting", n_rows, "row", verbose) as bar:
             is_all = n_rows == len(first)
-            for rows in [first] if is_all else read_chunks(X, ROWS_PER_CHUNK, self._read_rows):
+            for rows in [first] if is_all else read_chunks(X, size, self._read_rows):
                 parts.append(self._run(self._prepare_rows(rows), field))
                 bar.update(len(rows))
         result = np.concatenate(parts)
@@ -95,8 +100,11 @@ class Classifier(Stored, ClassifierMixin, BaseEstimator, ABC):
             )
         return result
 
+    def _refuses_unseen_topics(self) -> bool:
+        return getattr(self, "unseen_topics", "answer") != "answer"
+
     def _check_topics(self, topics: list[str]) -> None:
-        if getattr(self, "unseen_topics", "answer") == "answer":
+        if not self._refuses_unseen_topics():
             return
         taught: Any = getattr(self, "_taught_topics", self.topics_)
         known = set(map(spelling_key, taught))
@@ -139,8 +147,8 @@ class Learner(Classifier):
     def _learn(self, examples: Examples) -> None:
         """Set the fitted attributes, beyond the four that every classifier has."""
 
-    def _name_classes(self, y: Any) -> Mapping[str, Any] | None:
-        """Return each role's label, where the classes are not just those of y."""
+    def _name_classes(self, y: Any) -> Mapping[str, Any] | NDArray[Any] | None:
+        """Return the classes, or each role's label, where they are not just those of y."""
         return None
 
     def _choose_topics(self, topics: list[str]) -> list[str]:
@@ -169,12 +177,12 @@ class Learner(Classifier):
         is_soft, given_roles = isinstance(y, SoftLabels), self.label_roles
         rows = self._read_rows(X, None if is_soft else y)
         if not is_soft and (labels := self._name_classes(y)) is not None:
-            self.classes_, given_roles = read_named_classes(labels)
+            self.classes_, given_roles = (
+                read_named_classes(labels) if isinstance(labels, Mapping) else (labels, given_roles)
+            )
             if y is None:
-                self.label_roles_, self.topics_ = (
-                    list(given_roles),
-                    self._choose_topics(rows.topics),
-                )
+                self.label_roles_ = find_roles(self.classes_, given_roles)
+                self.topics_ = self._choose_topics(rows.topics)
                 self._fit_reading(rows, None, rows.topics)
                 return Examples.none(self.classes_, X, rows)
             y = SoftLabels(self.classes_, encode_labels(y, len(rows), self.classes_, "y", "labels"))

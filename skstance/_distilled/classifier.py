@@ -1,26 +1,28 @@
 """The estimator."""
 
 from dataclasses import field
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
-from sklearn.base import clone
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import HasMethods
-from sklearn.utils.validation import _check_sample_weight
 
+from skstance._base.answers import Answering, ask
 from skstance._base.classifier import TINY, Classifier
-from skstance._distilled.teaching import fit_weighted, mismatch, teach, tell_roles, weigh_rows
+from skstance._base.composite import Composite, fit_member, tell_roles
+from skstance._base.neural import ModuleClassifier
+from skstance._distilled.lessons import Lessons
+from skstance._distilled.members import choose_student, is_local, refuse_too_dear, starts_from_head
+from skstance._distilled.picking import ask_the_least_sure
+from skstance._distilled.plan import Plan, Planner
+from skstance._distilled.teaching import teach
 from skstance._input.alignment import refuse_misaligned
-from skstance._input.labels import encode_labels, read_labels
-from skstance._input.names import spelling_key
 from skstance._input.roles import find_roles
 from skstance._input.rows import Rows, group_strings
-from skstance._toad.presets import toad_small
-from skstance._training.examples import SoftLabels, split_rows
+from skstance._training.examples import SoftLabels
+from skstance._utils.messages import warn
 from skstance._utils.parameters import (
+    Auto,
     Count,
     Fraction,
     NotNegative,
@@ -33,46 +35,57 @@ from skstance._utils.parameters import (
 from skstance._utils.seeds import draw_seed
 from skstance._zero_shot import ZeroShotClassifier
 
-Model = Annotated[Any, HasMethods(["fit", "predict_proba"]), None]
+_AUTO_LABEL_WEIGHT = _AUTO_MISMATCH_RATE = 0.5
 
 
 @parameters
-class DistilledClassifier(Classifier):
-    """Have a slow, accurate teacher label posts, and train a small student on its probabilities.
+class DistilledClassifier(Composite):
+    """Have a slow, accurate teacher label posts, and train a student on its answers.
 
-    Only the student is kept. It is for the topics of the posts that it was taught on.
+    Only the student is kept. It is for posts like those that it was taught on.
 
     Parameters
     ----------
-    teacher : classifier, default=None
-        It is cloned and fitted on ``X`` and ``y``. None means ``ZeroShotClassifier()``, which needs
-        no ``y``. Wrap one that is already trained in :class:`sklearn.frozen.FrozenEstimator`; being
-        a parameter it is then stored too, so store ``student_`` alone.
+    teacher : classifier, object with ``predict``, or function, default=None
+        None means ``ZeroShotClassifier()``, which needs no ``y``. An estimator, such as an
+        :class:`~skstance.LLMClassifier`, is cloned and fitted on ``X`` and ``y``. Wrap one that is
+        already trained in :class:`sklearn.frozen.FrozenEstimator`; being a parameter it is then
+        stored too, so store ``student_`` alone. Any other object's ``predict`` gets a frame of
+        ``text`` and ``topic``. A function takes ``(text, topic)``, or that frame. Rows on which the
+        teacher answers None, or refuses, are left out with a warning.
     student : classifier, default=None
-        None means ``presets.toad_small()``; ``presets.minilm_student()`` is slower and more
-        accurate. Like the teacher it may come from outside skstance, and is given a frame of
-        ``text`` and ``topic``. It then learns the probabilities through ``sample_weight`` or,
-        if it takes none, the most probable labels.
+        None means ``presets.toad_small()`` if the teacher is one of skstance's encoder models, and
+        otherwise ``ZeroShotClassifier()``, which learns from few answers. One from outside skstance
+        is given a frame of ``text`` and ``topic``. It learns the probabilities through
+        ``sample_weight`` or, if it takes none, the most probable labels.
+    max_unlabeled : int or None, default=20000
+        The budget: the most rows that the teacher is asked about, mismatched and labelled ones
+        included. Repeated rows are asked about once.
+    selection : {"auto", "random"}, default="auto"
+        Which rows those are, where there are more. With "auto" a ``ZeroShotClassifier`` as student
+        picks those that it is least sure of. Other students get a random draw.
     temperature : float, default=0.3
         What the teacher's logits are divided by. Below 1 the student follows its verdicts more
         closely, and is surer than it is; 1 passes its probabilities on as they are.
-    label_weight : float, default=0.5
+    label_weight : "auto" or float, default="auto"
         On a row that has a true label, that label's share of what the student is taught. The rest
-        is the teacher's.
-    mismatch_rate : float, default=0.5
+        is the teacher's, as far as the budget lasts. "auto" is 0.5 or, for a teacher that is none
+        of skstance's encoder models and has unlabeled rows to read, 1.
+    mismatch_rate : "auto" or float, default="auto"
         For each unlabeled row, so many texts on other topics are also shown with its topic. Posts
-        found by keyword are all on topic, and would not teach what to answer for the others.
-    max_unlabeled : int or None, default=20000
-        The most rows without a label for the teacher to read. More are sampled down to this.
+        found by keyword are all on topic, and would not teach what to answer for the others. "auto"
+        is 0.5, or 0 for a student that starts from the stance head and so knows that already.
     validation_fraction : float or None, default=0.1
         The share of the unlabeled rows, or without any of all rows, that is kept from the student
         to measure ``agreement_``. Where this is under 30 rows, none are.
-    unseen_topics : {"refuse", "answer"}, default="refuse"
+    unseen_topics : {"auto", "refuse", "answer"}, default="auto"
         Whether to raise an error on topics that the student was not taught, or predict on them.
+        "auto" answers only with a student that starts from the stance head.
     topic, label_roles, verbose
         As in :class:`~skstance.TOADClassifier`.
     random_state : int, RandomState or None, default=None
-        Seeds the sampling, and a teacher or student whose own ``random_state`` is None.
+        Seeds a teacher or student whose own ``random_state`` is None, and the draw of rows. None
+        draws the same rows each time, so that a refit finds the teacher's answers in its cache.
 
     Attributes
     ----------
@@ -81,8 +94,8 @@ class DistilledClassifier(Classifier):
     agreement_ : float
         The share of held-out rows to which student and teacher give the same label; NaN where none
         were held out. It says nothing of whether either is right.
-    n_held_out_ : int
-        The number of those rows.
+    n_held_out_, n_asked_ : int
+        The number of those rows, and of all that the teacher was asked about.
     classes_, label_roles_, topics_
         The teacher's classes and their roles, and the topics that the student was taught.
 
@@ -96,14 +109,17 @@ class DistilledClassifier(Classifier):
     ['AGAINST', 'FAVOR', 'NONE']
     """
 
-    teacher: Model = field(default=None, kw_only=False)
-    student: Model = field(default=None, kw_only=False)
-    temperature: Positive = 0.3
-    label_weight: Share = 0.5
-    mismatch_rate: NotNegative = 0.5
+    teacher: Answering | None = field(default=None, kw_only=False)
+    student: Annotated[Any, HasMethods(["fit", "predict_proba"]), None] = field(
+        default=None, kw_only=False
+    )
     max_unlabeled: Count | None = 20_000
+    selection: Literal["auto", "random"] = "auto"
+    temperature: Positive = 0.3
+    label_weight: Auto | Share = "auto"
+    mismatch_rate: Auto | NotNegative = "auto"
     validation_fraction: Fraction | None = 0.1
-    unseen_topics: UnseenTopics = "refuse"
+    unseen_topics: Auto | UnseenTopics = "auto"
     random_state: RandomState = None
 
     __metadata_request__fit: ClassVar = {"X_unlabeled": True}
@@ -134,105 +150,82 @@ class DistilledClassifier(Classifier):
         return self
 
     def _distill(self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any, seed: int) -> None:
-        rows = self._read_rows(X, y)
-        labeled, unlabeled = (Rows([], []), rows) if y is None else (rows, Rows([], []))
-        if X_unlabeled is not None:
-            unlabeled += self._read_rows(X_unlabeled, name="X_unlabeled")
-        chosen = np.random.default_rng(seed).permutation(len(unlabeled))[: self.max_unlabeled]
-        unlabeled = unlabeled.take(np.sort(chosen))
-
-        teacher = self._clone(ZeroShotClassifier() if self.teacher is None else self.teacher, seed)
-        self.student_ = self._clone(toad_small() if self.student is None else self.student, seed)
-        tell_roles(teacher, self.label_roles)
-        weights = np.ones(0)
+        labeled, pool, labels, weights = Rows([], []), Rows([], []), np.zeros(0), None
         if y is None:
-            teacher.fit(unlabeled.as_frame(), None)
+            pool = self._read_rows(X)
         else:
-            y = read_labels(y, n_rows=len(rows))
-            weights = _check_sample_weight(sample_weight, y, dtype=float, ensure_non_negative=True)
-            kept = np.flatnonzero(weights)
-            labeled, y, weights = labeled.take(kept), y[kept], weights[kept]
-            fit_weighted(teacher, labeled, y, None if sample_weight is None else weights)
-        self.classes_, self.preprocessor_ = np.asarray(teacher.classes_), None
-        roles = getattr(teacher, "label_roles_", None) if self.label_roles is None else None
+            labeled, labels, weights = self._read_labeled(X, y, sample_weight)
+        if X_unlabeled is not None:
+            pool += self._read_rows(X_unlabeled, name="X_unlabeled")
+
+        teacher = ZeroShotClassifier() if self.teacher is None else self.teacher
+        student = choose_student(teacher) if self.student is None else self.student
+        teacher = self._clone(teacher, self.label_roles, seed)
+        self.student_ = self._clone(student, None, seed)
+        planner = self._make_planner(0 if self.random_state is None else seed)
+        plan = planner.plan(labeled, labels, weights, pool)
+        refuse_too_dear(teacher, len(plan.certain) + plan.n_picked)
+        fit_member(teacher, labeled or plan.rows, None if y is None else labels, weights)
+
+        label_weight = self.label_weight
+        if isinstance(label_weight, str):
+            label_weight = _AUTO_LABEL_WEIGHT if is_local(teacher) or not pool else 1.0
+        has_roles = self.label_roles is not None
+        lessons = Lessons(teacher, plan.rows, labels, self.temperature, label_weight, has_roles)
+        if plan.n_picked:
+            ask_the_least_sure(lessons, self.student_, plan)
+        lessons.ask(plan.certain)
+        if label_weight < 1 or not pool:
+            left = self.max_unlabeled and self.max_unlabeled - len(lessons.list_asked())
+            order = np.random.default_rng(planner.seed).permutation(len(labeled))
+            lessons.ask(np.sort(order[:left]))
+        self._teach(lessons, plan)
+        self.topics_, _ = group_strings(plan.rows.topics)
+        self._measure_agreement(lessons, plan)
+
+    def _make_planner(self, seed: int) -> Planner:
+        rate = self.mismatch_rate
+        if isinstance(rate, str):
+            rate = 0.0 if starts_from_head(self.student_) else _AUTO_MISMATCH_RATE
+        can_pick = self.selection == "auto" and isinstance(self.student_, ZeroShotClassifier)
+        return Planner(self.max_unlabeled, rate, can_pick, self.validation_fraction, seed)
+
+    def _teach(self, lessons: Lessons, plan: Plan) -> None:
+        known, y = lessons.write_targets()
+        self.n_asked_, reasons = len(lessons.list_asked()), lessons.list_reasons()
+        silence = f"The teacher gave no answer on {len(reasons):,} of {self.n_asked_:,} rows"
+        if len(y.classes) < 2 or len(reasons) == self.n_asked_ > 0:
+            raise ValueError(
+                f"{silence}, and its classes are {y.classes.tolist()}, so it has nothing to teach. "
+                + "".join(reasons[:1])
+            )
+        if reasons:
+            warn(f"{silence}, which are left out. In the first, {reasons[0]}")
+        self.classes_, self.preprocessor_ = y.classes, None
+        roles = getattr(lessons.teacher, "label_roles_", None) if self.label_roles is None else None
         self.label_roles_ = roles or find_roles(self.classes_, self.label_roles)
-
-        mismatched = mismatch(unlabeled, labeled, self.mismatch_rate)
-        rows = labeled + unlabeled + mismatched
-        targets, verdicts = self._ask(teacher, rows, y)
-        weights = weigh_rows(labeled, weights, unlabeled, mismatched)
-        self._teach(
-            rows, targets, weights, verdicts, self._hold_out(labeled, unlabeled, verdicts, seed)
-        )
-
-    def _ask(
-        self, teacher: Any, rows: Rows, y: Any
-    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        """Return what the student is to be taught, and the teacher's own verdicts."""
-        logits = np.log(np.asarray(teacher.predict_proba(rows.as_frame()), dtype=float) + TINY)
-        targets = softmax(logits / self.temperature, axis=1)
-        verdicts = targets.argmax(1)
-        if y is not None:
-            true = encode_labels(y, len(y), self.classes_, "y", "the teacher's classes")
-            targets[: len(y)] += self.label_weight * (true - targets[: len(y)])
-        return targets, verdicts
-
-    def _teach(
-        self,
-        rows: Rows,
-        targets: NDArray[np.float64],
-        weights: NDArray[np.float64],
-        verdicts: NDArray[np.intp],
-        is_held_out: NDArray[np.bool_],
-    ) -> None:
-        held_out = np.flatnonzero(is_held_out)
-        hidden = set(map(spelling_key, rows.take(held_out).texts))
-        taught = np.flatnonzero([spelling_key(text) not in hidden for text in rows.texts])
         tell_roles(self.student_, self.label_roles_)
-        lessons = rows.take(taught)
-        teach(self.student_, lessons, SoftLabels(self.classes_, targets[taught]), weights[taught])
-        self.topics_, _ = group_strings(rows.topics)
+        is_taught = ~plan.is_held_out[known]
+        taught, y = known[is_taught], SoftLabels(y.classes, y.probabilities[is_taught])
+        teach(self.student_, plan.rows.take(taught), y, plan.weights[taught])
+
+    def _measure_agreement(self, lessons: Lessons, plan: Plan) -> None:
+        verdicts = lessons.read_teacher(self.classes_)
+        held_out = np.flatnonzero(plan.is_held_out & ~np.isnan(verdicts[:, 0]))
         self.agreement_, self.n_held_out_ = np.nan, len(held_out)
         if len(held_out):
-            answers = self._run(rows.take(held_out), "logits").argmax(1)
-            self.agreement_ = float(np.mean(answers == verdicts[held_out]))
+            answers = self._run(plan.rows.take(held_out), "logits")
+            self.agreement_ = float(np.mean(answers.argmax(1) == verdicts[held_out].argmax(1)))
 
-    def _clone(self, estimator: Any, seed: int) -> Any:
-        estimator = clone(estimator)
-        unset: dict[str, Any] = {
-            name: seed
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        }
-        if isinstance(estimator, Classifier):
-            # Now, and not after the teacher's slow work.
-            estimator._validate_params()
-            if estimator.verbose == "auto":
-                unset["verbose"] = self.verbose
-        return estimator.set_params(**unset) if unset else estimator
-
-    def _hold_out(
-        self, labeled: Rows, unlabeled: Rows, verdicts: NDArray[np.intp], seed: int
-    ) -> NDArray[np.bool_]:
-        """Mark the rows on which agreement is measured."""
-        if not unlabeled:
-            return split_rows(labeled, verdicts, self.validation_fraction, seed)
-        verdicts = verdicts[len(labeled) :][: len(unlabeled)]
-        marks = split_rows(unlabeled, verdicts, self.validation_fraction, seed)
-        seen = set(map(spelling_key, labeled.texts))
-        marks &= [spelling_key(text) not in seen for text in unlabeled.texts]
-        return np.pad(marks, (len(labeled), 0))
+    def _refuses_unseen_topics(self) -> bool:
+        if self.unseen_topics == "auto":
+            return not (isinstance(self.student_, ModuleClassifier) and self.student_._has_head())
+        return super()._refuses_unseen_topics()
 
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
         student = self.student_
         if isinstance(student, Classifier):
             return student._run(student._prepare_rows(rows), field)
-        probabilities = np.full((len(rows), len(self.classes_)), TINY)
-        columns = np.searchsorted(self.classes_, student.classes_)
-        probabilities[:, columns] += student.predict_proba(rows.as_frame())
-        return np.log(probabilities).astype(np.float32)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
+        answers = ask(student, rows, "the student")
+        probabilities = answers.over(self.classes_, "the student's classes", "the teacher's")
+        return np.log(probabilities + TINY).astype(np.float32)

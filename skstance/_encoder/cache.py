@@ -9,11 +9,11 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from skstance._encoder import disk
-from skstance._encoder.disk import Entry, claim_each
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.runtime import Runtime
+from skstance._utils import disk
 from skstance._utils.caches import on_clear
+from skstance._utils.disk import Entry, claim_each
 
 MAX_BYTES_IN_MEMORY = 2**30
 

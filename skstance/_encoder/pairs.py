@@ -8,9 +8,9 @@ from tokenizers import Encoding
 
 from skstance._encoder import cache
 from skstance._encoder.batching import padded_length
-from skstance._encoder.disk import Entry, claim_each
 from skstance._encoder.encoder import Encoded, Encoder
 from skstance._encoder.runtime import Runtime
+from skstance._utils.disk import Entry, claim_each
 from skstance._utils.progress import progress_bar
 
 # Enough rows to fill batches of like length, and few enough to hold their states at once.

@@ -11,6 +11,7 @@ from typing import Any, Self
 import torch
 from joblib import Memory
 
+from skstance._utils.disk import find_folder
 from skstance._utils.messages import warn
 from skstance._utils.parameters import Verbose
 
@@ -41,13 +42,7 @@ class Runtime:
         chosen = _choose_device(device, cpu_will_do)
         if precision == "auto":
             precision = "bfloat16" if has_fast_bfloat16(chosen) else "float32"
-        folder = memory.location if isinstance(memory, Memory) else memory
-        return cls(
-            chosen,
-            getattr(torch, precision),
-            None if folder is None else Path(folder).expanduser(),
-            verbose,
-        )
+        return cls(chosen, getattr(torch, precision), find_folder(memory), verbose)
 
 
 def turn_on(device: torch.device) -> AbstractContextManager[Any]:

@@ -14,7 +14,6 @@ from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
 from skstance._encoder import cache
-from skstance._encoder.disk import Entry
 from skstance._encoder.reader import Reader
 from skstance._encoder.reproducibility import on_one_thread
 from skstance._encoder.ruler import Ruler
@@ -27,6 +26,7 @@ from skstance._preprocessing.tweets import TweetPreprocessor, preprocess
 from skstance._stance_head.head import HeadShape, StanceHead
 from skstance._training.convex import fit_logistic
 from skstance._utils.caches import cached
+from skstance._utils.disk import Entry
 
 # A head's `center`, `scale`, `weight`, `bias` and `by_similarity`.
 Weights = dict[str, NDArray[np.float32]]

@@ -4,8 +4,17 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scripted_server import ScriptedServer
 
-from skstance import DistilledClassifier, STTLabeler, TMTLabeler, TweetPreprocessor, baselines
+from skstance import (
+    CascadeClassifier,
+    DistilledClassifier,
+    LLMClassifier,
+    STTLabeler,
+    TMTLabeler,
+    TweetPreprocessor,
+    baselines,
+)
 from skstance.embeddings import DistilledEmbeddings, WordVectors
 
 collect_ignore = ["simulated_device.py"]
@@ -15,17 +24,29 @@ BASELINES = {
 }
 VARIANTS = ["toad-distilled", "toad-words", "toad-head", "crab-frozen", "crab-whole", "crab-head"]
 # Those with a `fit` of their own.
-MAIN = ["toad", "crab", "zero-shot", "distilled", "ngram", "bicond", "transformer"]
+MAIN = [
+    "toad",
+    "crab",
+    "zero-shot",
+    "distilled",
+    "ngram",
+    "bicond",
+    "transformer",
+    "llm",
+    "cascade",
+]
 CLASSIFIERS = list(dict.fromkeys([*MAIN, *VARIANTS, *BASELINES]))
 TRANSFORMERS = {"preprocessor": TweetPreprocessor, "tmt": TMTLabeler, "stt": STTLabeler}
 # What some classifiers lack. A test marked needs("epochs") is not run on those.
 LACKING = {
-    "epochs": ["zero-shot", "distilled", "ngram"],
-    "encoder": ["ngram"],
+    "epochs": ["zero-shot", "distilled", "ngram", "llm", "cascade"],
+    "encoder": ["ngram", "llm", "cascade"],
+    # Its server was taught elsewhere, and must be told what the classes mean.
+    "learning": ["llm"],
     # Routing and the slower tests concern `fit`, so each `fit` is tried with them once.
     "own fit": [name for name in BASELINES if name not in MAIN],
     "probabilities": list(TRANSFORMERS),
-    "module": ["distilled", "ngram", *TRANSFORMERS],
+    "module": ["distilled", "ngram", "llm", "cascade", *TRANSFORMERS],
 }
 
 
@@ -56,7 +77,14 @@ def with_those_it_has(make):
 
 
 @pytest.fixture(scope="session")
-def factories(toad, crab, zero_shot, baseline, posts, tmp_path_factory):
+def llm():
+    with ScriptedServer() as server:
+        options = {"base_url": server.url, "n_examples": 0, "max_requests": None}
+        yield with_those_it_has(partial(LLMClassifier, "contract", **options))
+
+
+@pytest.fixture(scope="session")
+def factories(toad, crab, zero_shot, baseline, llm, posts, tmp_path_factory):
     vectors = tmp_path_factory.mktemp("vectors") / "vectors.txt"
     words = sorted({word for text, _ in posts[0] for word in text.split()})
     values = np.random.default_rng(0).normal(size=(len(words), 16)).round(3)
@@ -69,6 +97,10 @@ def factories(toad, crab, zero_shot, baseline, posts, tmp_path_factory):
         options = {"label_roles": label_roles, "random_state": random_state}
         return DistilledClassifier(ngram(**params), student, unseen_topics="answer", **options)
 
+    def cascade(label_roles=None, **params):
+        slow = ngram(**params).set_params(n_features=2**13)
+        return CascadeClassifier(ngram(**params), slow, label_roles=label_roles)
+
     # An entailment model, so that they start from a stance head.
     judging = {name: getattr(zero_shot(), name) for name in ("encoder", "text_encoder")}
 
@@ -77,6 +109,8 @@ def factories(toad, crab, zero_shot, baseline, posts, tmp_path_factory):
         "ngram": ngram,
         "zero-shot": with_those_it_has(zero_shot),
         "distilled": distilled,
+        "llm": llm,
+        "cascade": cascade,
         "toad": toad,
         "toad-distilled": lambda **params: toad(embeddings=DistilledEmbeddings(), **params),
         "toad-words": lambda **params: toad(embeddings=WordVectors(str(vectors)), **params),

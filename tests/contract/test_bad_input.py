@@ -25,6 +25,7 @@ def test_odd_texts_and_topics_work(make, rows):
     np.testing.assert_allclose(model.predict_proba(X).sum(1), 1)
 
 
+@pytest.mark.needs("learning")
 def test_texts_that_are_all_empty_work(make_main):
     X = [("", "trams")] * 10
     model = make_main(max_epochs=10).fit(X, ["FAVOR", "AGAINST"] * 5)

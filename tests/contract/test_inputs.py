@@ -96,7 +96,9 @@ def test_labels_come_back_as_given(make, model, rows, codes):
 
 def test_booleans_come_back_as_booleans(make, rows):
     X, y = rows[0], np.array(rows[1]) == "FAVOR"
-    model = make().fit(X, y)
+    model = make(**{"codebook": "True is in favor."} if hasattr(make(), "codebook") else {}).fit(
+        X, y
+    )
     assert model.predict(X).dtype == bool
     np.testing.assert_array_equal(model.decision_function(X) > 0, model.predict(X))
 

@@ -37,6 +37,10 @@ for model in models:
 
 
 def weights_of(model):
+    if hasattr(model, "messages_"):
+        return {"messages": model.messages_}
+    if hasattr(model, "fast_"):
+        return weights_of(model.fast_) | {"threshold": model.threshold_}
     model = getattr(model, "student_", model)
     weights = model.module_.state_dict() if hasattr(model, "module_") else {"coef": model.coef_}
     return {name: weight.tolist() for name, weight in weights.items()}

@@ -23,6 +23,8 @@ from skstance.metrics import f_avg_scorer
 
 def make_grid(classifier):
     """Its first setting learns next to nothing."""
+    if hasattr(classifier, "fast"):
+        return {"fast__C": [1e-12, 1000.0]}
     if hasattr(classifier, "C"):
         return {"C": [1e-12, 1000.0]}
     return {"student__" * hasattr(classifier, "student") + "learning_rate": [1e-7, 0.005]}
@@ -83,7 +85,7 @@ def test_searches_and_ensembles_hold_the_model_that_a_plain_fit_gives(classifier
         np.testing.assert_array_equal(inner.predict_proba(data[0]), expected)
 
 
-@pytest.mark.needs("own fit")
+@pytest.mark.needs("own fit", "learning")
 def test_a_grid_search_nested_in_cross_validation(classifier, data):
     options = {"cv": LeaveOneTopicOut(), "scoring": f_avg_scorer, "error_score": "raise"}
     search = GridSearchCV(classifier, make_grid(classifier), **options)
@@ -95,7 +97,7 @@ def test_a_grid_search_nested_in_cross_validation(classifier, data):
 @pytest.mark.parametrize(
     "resource", ["n_samples", pytest.param("max_epochs", marks=pytest.mark.needs("epochs"))]
 )
-@pytest.mark.needs("own fit")
+@pytest.mark.needs("own fit", "learning")
 def test_a_halving_search(classifier, data, resource):
     limits = {"min_resources": 2, "max_resources": 4} if resource == "max_epochs" else {}
     search = HalvingGridSearchCV(

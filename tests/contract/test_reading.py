@@ -15,8 +15,8 @@ FILLER = "oh well you just really so. "
 def test_quoted_lines_are_not_the_authors(model, rows, mark):
     X = rows[0][:9]
     quoting = [(f"{mark}i hate it\r\n{mark}so awful\n\n{text}", topic) for text, topic in X]
-    # With a stance head they count as the parent post; tests/base/test_context.py has that.
-    if not getattr(model, "_context", None):
+    # For a stance head or an LLM they count as the parent post, which is tested with those.
+    if not (getattr(model, "_context", None) or hasattr(model, "messages_")):
         np.testing.assert_allclose(model.predict_proba(quoting), model.predict_proba(X), atol=1e-3)
     else:
         prepared = model._prepare_rows(model._read_rows(quoting))
@@ -27,7 +27,7 @@ def test_a_topic_seen_in_fit_is_the_same_in_any_case(make_class, rows):
     # The tiny tokenizer ignores case, so what reaches it is compared.
     X = [(text, topic.title() if at else topic.upper()) for at, (text, topic) in enumerate(rows[0])]
     model = make_class(max_epochs=1).fit(X, rows[1])
-    model = getattr(model, "student_", model)
+    model = getattr(model, "student_", getattr(model, "fast_", model))
     asked = [("oh", one) for one in ("city parks", "CITY  PARKS", "City Parks", "Soup")]
     *same, other = model._prepare_rows(model._read_rows(asked)).topics
     assert len(set(same)) == 1

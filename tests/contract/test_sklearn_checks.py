@@ -1,13 +1,14 @@
 import inspect
 import traceback
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from itertools import filterfalse, islice
 from unittest import SkipTest
 
 import numpy as np
 import pytest
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils import estimator_checks as checks
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
@@ -65,6 +66,8 @@ def test_every_public_estimator_is_in_the_suite(factories):
 
 
 def test_scikit_learns_checks_pass(make_class, monkeypatch):
+    if hasattr(make_class(), "codebook"):
+        make_class = partial(make_class, codebook="Go by the words.")
     model = make_class(max_epochs=1)
     subclass = type("Numeric", (ReadsNumbers, type(model)), {"__module__": __name__})
     monkeypatch.setitem(globals(), "Numeric", subclass)
@@ -114,6 +117,6 @@ def test_the_checks_that_need_no_data_pass_unaided(estimator, check):
 def test_every_parameter_is_checked_and_documented(estimator, rows):
     for parameter in estimator.get_params(deep=False):
         assert any(parameter in (kind.__doc__ or "") for kind in type(estimator).__mro__)
-        bad = type(estimator)(**{parameter: object()})
+        bad = clone(estimator).set_params(**{parameter: object()})
         with pytest.raises(ValueError, match=f"'{parameter}' parameter"):
             bad.fit(*rows) if is_classifier(bad) else bad.fit(rows[1])

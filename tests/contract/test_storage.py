@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from copy import copy
+from inspect import signature
 from io import BytesIO
 from pathlib import Path
 
@@ -35,6 +36,7 @@ COMMITTED = sorted(STORED.glob("*/*.joblib"))
 WITHOUT_CONSTANTS = """
 import sys, joblib, numpy
 from skstance._crab.module import GAINS
+from skstance._language import instructions
 from skstance._language.mentions import MENTION_RULE
 from skstance._toad import classifier, module
 from skstance._base.context import CONTEXT_RULE
@@ -47,8 +49,11 @@ others = GAINS, MORE_GAINS, JOINING, CONTEXT_RULE, QUESTION_RULE
 for rule in (*others, MENTION_RULE.claims, MENTION_RULE.cleaner, MENTION_RULE):
     vars(rule).clear()
 del classifier.SHORTCUT_GAIN, module.SHORTCUT_GAIN
-for path in sys.argv[1:]:
+del instructions.TASK, instructions.REMINDER
+for path in sys.argv[2:]:
     model, X, y, expected = joblib.load(path)
+    if hasattr(model, "base_url"):
+        model.base_url = sys.argv[1]
     if hasattr(model, "predict_proba"):
         numpy.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-3, err_msg=path)
     elif "stt" not in path:
@@ -81,7 +86,8 @@ def dump(value):
 def test_models_predict_in_a_new_process_with_nothing_else(factories, rows, make_encoder, tmp_path):
     X, y = rows
     folder = make_encoder(tmp_path / "encoder", seed=5, verdicts=["entailment", "no"])
-    models = [make(encoder=folder) for make in factories.values() if is_classifier(make())]
+    local = [make for name, make in factories.items() if name != "llm"]
+    models = [make(encoder=folder) for make in local if is_classifier(make())]
     models += [
         make_pipeline(TMTLabeler(), TweetPreprocessor(), factories["crab"](encoder=folder)),
         GridSearchCV(factories["toad"](encoder=folder), {"dropout": [0.1]}, cv=2),
@@ -185,12 +191,14 @@ def test_a_model_of_this_format_is_committed(name, estimator, rows, request):
 
 @pytest.mark.parametrize("is_stored_again", [False, True])
 @pytest.mark.parametrize("path", COMMITTED, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_committed_models_open_whole(path, is_stored_again):
+def test_committed_models_open_whole(path, is_stored_again, llm):
     estimator, X, y, expected = joblib.load(path)
+    if hasattr(estimator, "base_url"):
+        estimator.set_params(base_url=llm().base_url)
     if is_stored_again:
         estimator = pickle.loads(pickle.dumps(estimator))
     assert set(estimator.get_params(deep=False)) <= set(vars(estimator))
-    assert estimator.get_params(deep=False).keys() == type(estimator)().get_params(False).keys()
+    assert estimator.get_params(deep=False).keys() == signature(type(estimator)).parameters.keys()
     if is_classifier(estimator):
         np.testing.assert_allclose(answer(estimator, X, y), expected, atol=1e-3)
         assert not hasattr(estimator, "max_epochs") or len(estimator.history_) == 2
@@ -198,8 +206,9 @@ def test_committed_models_open_whole(path, is_stored_again):
         assert answer(estimator, X, y) == expected
 
 
-def test_committed_models_owe_nothing_to_todays_constants():
-    subprocess.run([sys.executable, "-c", WITHOUT_CONSTANTS, *COMMITTED], check=True)
+def test_committed_models_owe_nothing_to_todays_constants(llm):
+    command = [sys.executable, "-c", WITHOUT_CONSTANTS, llm().base_url, *COMMITTED]
+    subprocess.run(command, check=True)
 
 
 def test_the_tools_of_a_search_open_from_format_1():

@@ -89,7 +89,8 @@ def test_agreement_is_measured_on_texts_that_the_student_never_saw(posts):
     model = DistilledClassifier(small(), small(Recorder), validation_fraction=0.3, random_state=0)
     model.fit(X[:60], y[:60], X_unlabeled=Unlabeled(X * 2))
     unseen = [row for row in X * 2 if row[0] not in model.student_.texts_]
-    assert model.n_held_out_ == len(unseen) > 100
+    # Each row is there twice, and counts once.
+    assert 2 * model.n_held_out_ == len(unseen) > 100
     teacher = small().fit(X[:60], y[:60])
     assert model.agreement_ == np.mean(teacher.predict(unseen) == model.predict(unseen))
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from skstance._encoder import cache, disk
+from skstance._encoder import cache
+from skstance._utils import disk
 
 
 @pytest.fixture

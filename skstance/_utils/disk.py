@@ -14,6 +14,7 @@ from typing import Any
 import diskcache
 import numpy as np
 from filelock import FileLock, Timeout
+from joblib import Memory
 from numpy.typing import NDArray
 
 from skstance._utils.caches import on_clear
@@ -44,6 +45,11 @@ class _BytesOnly(diskcache.Disk):
 def _forget_folders() -> None:
     _open_folders.clear()
     _avoided.clear()
+
+
+def find_folder(memory: str | os.PathLike[str] | Memory | None) -> Path | None:
+    folder = memory.location if isinstance(memory, Memory) else memory
+    return None if folder is None else Path(folder).expanduser()
 
 
 def read(keys: Iterable[bytes], folder: Path) -> dict[bytes, Entry]:
