@@ -22,8 +22,10 @@ class UnansweredError(ValueError):
 
     def __str__(self) -> str:
         rows = sorted(self.reasons)
+        advice = "Drop those rows or try again; this error's probabilities has the others' answers."
+        if len(rows) == len(self.probabilities):
+            advice = "Check the model and its settings."
         return (
             f"{len(rows):,} of {len(self.probabilities):,} rows got no answer, such as "
-            f"{rows[:10]}. Row {rows[0]}: {self.reasons[rows[0]]} Drop those rows or try again; "
-            "this error's probabilities attribute has the others' answers."
+            f"{rows[:10]}. Row {rows[0]}: {self.reasons[rows[0]]} {advice}"
         )

@@ -39,3 +39,10 @@ DEFINITION_OF_NAME = {
         ["comment", "discuss", "observing"], "The post is about the topic, and takes no side."
     ),
 }
+
+# Shown where the user has none. Small models learn the form of a reply only from examples.
+EXAMPLES = [
+    ("Council to debate the library's opening hours on Monday", "longer library hours", "neutral"),
+    ("Furious that they may scrap our bike lane. Hands off!", "bike lanes", "favor"),
+    ("Sure, and my cat is the Pope. No study has shown that.", "Tea cures colds", "against"),
+]

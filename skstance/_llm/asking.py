@@ -4,8 +4,10 @@ import hashlib
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
@@ -14,8 +16,8 @@ from numpy.typing import NDArray
 from skstance._base.unanswered import UnansweredError
 from skstance._llm.meter import COUNTS, Meter
 from skstance._llm.prompt import Prompt
-from skstance._llm.replies import NoAnswerError, read_reply
-from skstance._llm.server import RejectedError, Server, Settings
+from skstance._llm.replies import NoAnswerError, find_full_context, read_reply
+from skstance._llm.server import Server, Settings
 from skstance._utils import disk
 from skstance._utils.parameters import Verbose
 from skstance._utils.progress import progress_bar
@@ -119,13 +121,18 @@ class Asker:
         return answer
 
     def _ask_twice_at_most(self, server: Server, post: str) -> Answer:
-        def ask(is_repeat: bool) -> Answer:
-            names = self.prompt.names
-            return read_reply(server.ask(self.prompt.write_messages(post, is_repeat), names), names)
+        def ask(is_repeat: bool) -> Any:
+            return server.ask(self.prompt.write_messages(post, is_repeat), self.prompt.names)
 
-        try:
-            return ask(False)
-        except RejectedError:
-            raise
-        except NoAnswerError:
-            return ask(True)
+        first = ask(False)
+        if not (size := find_full_context(first)):
+            with suppress(NoAnswerError):
+                return read_reply(first, self.prompt.names)
+        # The repeat is longer, so only a prompt that is cut has the same size again.
+        second = ask(True)
+        if size and size == find_full_context(second):
+            raise NoAnswerError(
+                f"the server cut the prompt to {size:,} tokens. Give it a larger context: in "
+                "Ollama, set OLLAMA_CONTEXT_LENGTH."
+            )
+        return read_reply(second, self.prompt.names)

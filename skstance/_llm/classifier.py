@@ -46,7 +46,8 @@ class LLMClassifier(Learner):
         What to answer for each role, as in :class:`~skstance.ZeroShotClassifier`.
     n_examples : int, default=6
         How many labelled posts every request shows, if ``fit`` gets ``y``. They are drawn evenly
-        from the classes, and **are stored with the model**.
+        from the classes, and **are stored with the model**. With none, and no ``codebook``, three
+        of the package's own are shown.
     max_requests : int or None, default=1000
         The most requests that this estimator and its clones pay for in one process. A call that
         needs more is refused before it sends any.
@@ -162,6 +163,8 @@ class LLMClassifier(Learner):
         shown = np.flatnonzero(examples.weights)
         rows, labels = examples.rows.take(shown), examples.labels[shown]
         self._prompt.add_examples(rows, labels, self.n_examples)
+        if len(self._prompt.opening) == 1 and not self.codebook:
+            self._prompt.add_own_examples(self.label_roles_)
 
     def _reads_context(self) -> bool:
         return True

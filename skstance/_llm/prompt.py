@@ -58,6 +58,11 @@ class Prompt:
             self.opening.append({"role": "user", "content": post})
             self.opening.append({"role": "assistant", "content": answer})
 
+    def add_own_examples(self, roles: Roles) -> None:
+        shown = [one for one in instructions.EXAMPLES if roles.count(one[2]) == 1]
+        rows = Rows([text for text, _, _ in shown], [topic for _, topic, _ in shown])
+        self.add_examples(rows, np.array([roles.index(one[2]) for one in shown]), len(shown))
+
     def write_posts(self, rows: Rows, is_quiet: bool = False) -> list[str]:
         most, contexts = self.most_characters, rows.all_contexts
         warn_of_rows(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 _ORNAMENT = " \t\r\n\"'*`."
 _BEFORE_NAME = re.compile(r'"stance"\s*:\s*"')
+_CONTEXT_STEP = 1024
 _MALFORMED = AttributeError, LookupError, TypeError, ValueError, OverflowError
 
 
@@ -42,6 +43,14 @@ def read_reply(reply: Any, names: list[str]) -> NDArray[np.float64]:
         if np.isclose((shares := _weigh(choice["logprobs"]["content"], keys, key)).sum(), 1):
             return shares
     return np.eye(len(names))[keys.index(key)]
+
+
+def find_full_context(reply: Any) -> int | None:
+    """Return the prompt's size if it is that of a usual context. Ollama cuts to it unannounced."""
+    with suppress(*_MALFORMED):
+        if (size := reply["usage"]["prompt_tokens"]) and -size % _CONTEXT_STEP <= 1:
+            return size
+    return None
 
 
 def _find_name(content: str) -> str:

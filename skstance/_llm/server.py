@@ -31,10 +31,6 @@ _SHORTEST_SECRET = 6
 _dialects: dict[tuple[str, str], Dialect] = {}
 
 
-class RejectedError(NoAnswerError):
-    """The server turned the request down, so there is no point in repeating it."""
-
-
 @dataclass(frozen=True)
 class Settings:
     model: str
@@ -143,7 +139,7 @@ class Server:
                 "api_key_variable= names another."
             )
         if status in _COMPLAINTS:
-            return RejectedError(f"the server answered {said}")
+            return NoAnswerError(f"the server answered {said}")
         if status == 0 or status in (408, 409, 429) or status >= 500:
             return ConnectionError(
                 f"{server} failed with {said.removeprefix('0: ')} The answers so far are kept, so "

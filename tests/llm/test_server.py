@@ -177,6 +177,17 @@ def test_nonsense_is_asked_again_and_then_named(ask, server, reply):
     assert len(server.requests) == 2 + 4
 
 
+def test_a_prompt_that_the_server_cuts_is_named(ask, server):
+    def with_sizes(*sizes):
+        return first(*((200, say("FAVOR")[1] | {"usage": {"prompt_tokens": n}}) for n in sizes))
+
+    server.script = with_sizes(4096, 4120)
+    assert ask(["of that size by chance"]) == ["FAVOR"]
+    server.script = with_sizes(4096, 4096)
+    with pytest.raises(UnansweredError, match="cut the prompt to 4,096 tokens"):
+        ask(["too long"])
+
+
 def test_a_model_that_never_answers_is_given_up_on(ask, server):
     server.script = lambda request: say("Hello!")
     with pytest.raises(ValueError, match=r"none of the first 16 rows.*Hello!"):
