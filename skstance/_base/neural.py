@@ -66,7 +66,7 @@ class ModuleClassifier(Learner):
     max_length: Count = 256
     max_windows: Count = 64
     device: str = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     memory: NameOrPath | Memory | None = None
 
     _module_class: ClassVar[type[Any]]

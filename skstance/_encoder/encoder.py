@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +14,21 @@ from tokenizers import Encoding
 from transformers import AutoConfig, AutoModel
 
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
-from skstance._encoder.families import cut_ends
-from skstance._encoder.fast import get_fast_model, shorten_attention, without_random_weights
+from skstance._encoder.families import STACKED, cut_ends
+from skstance._encoder.fast import (
+    allow_fewer_last_tokens,
+    get_fast_model,
+    keeping_first_tokens,
+    shorten_attention,
+    without_random_weights,
+)
+from skstance._encoder.int8 import LEAST_WIDTH, can_quantize, quantize_linear_layers
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._encoder.weights import Weight
+from skstance._language.samples import SAMPLE_POSTS
+from skstance._language.wording import DEFAULT_TEXT_TEMPLATE, Wording
 
 # Matrix products of fewer rows take another code path, which rounds differently.
 _MIN_TOKENS_PER_BATCH = 16
@@ -55,11 +64,11 @@ class Encoder:
             digest.update(weight.digest)
         return digest.hexdigest()
 
-    @property
+    @cached_property
     def width(self) -> int:
         return AutoConfig.for_model(**self.config).hidden_size
 
-    @property
+    @cached_property
     def n_layers(self) -> int:
         return AutoConfig.for_model(**self.config).num_hidden_layers
 
@@ -67,6 +76,10 @@ class Encoder:
     def reads_entailment(self) -> bool:
         """Whether the model was trained to judge hypotheses."""
         return any("entail" in label.lower() for label in self.config["id2label"].values())
+
+    def is_quantized(self, runtime: Runtime) -> bool:
+        is_suited = runtime.wants_int8 and self.config["model_type"] in STACKED
+        return is_suited and self.width >= LEAST_WIDTH and can_quantize()
 
     def count_room(self, max_length: int) -> int:
         """Return how many tokens a pair may have. Its hypothesis may take half of them."""
@@ -102,10 +115,14 @@ class Encoder:
         runtime: Runtime,
         boundaries: Sequence[int] | None = None,
         taps: Sequence[int] = (),
+        is_opening_enough: bool = False,
     ) -> Iterator[tuple[int, Encoded]]:
         """Yield each input's index and states, in no particular order."""
         boundaries = boundaries or list(map(len, ids))
-        model = get_fast_model(self, self.fingerprint, runtime, lambda: self._build(runtime.dtype))
+        is_quantized = self.is_quantized(runtime)
+        build = partial(self._build, runtime.dtype, is_quantized)
+        model = get_fast_model(self, (self.fingerprint, is_quantized), runtime, build)
+        is_opening_enough = is_opening_enough and self.n_layers not in taps
         pad_id = self.config.get("pad_token_id") or 0
         for batch in plan_batches(list(map(len, ids)), TOKENS_PER_BATCH[runtime.device.type]):
             length = min(padded_length(len(ids[batch[0]])), self.max_length)
@@ -117,7 +134,8 @@ class Encoder:
             if self.uses_token_types:
                 inputs["token_type_ids"] = _pad([token_types[i] for i in filled], length, 0)
             inputs = {key: value.to(runtime.device) for key, value in inputs.items()}
-            with torch.inference_mode():
+            n_kept = -(-_MIN_TOKENS_PER_BATCH // len(filled)) if is_opening_enough else None
+            with torch.inference_mode(), keeping_first_tokens(n_kept):
                 output = model(**inputs, output_hidden_states=bool(taps))
                 sides = _weigh_sides([(boundaries[i], len(ids[i])) for i in filled], length)
                 means = [_average(output.hidden_states[tap], sides) for tap in taps]
@@ -127,7 +145,7 @@ class Encoder:
                 own = states[row, : len(ids[index])].copy()
                 yield index, Encoded(own, boundaries[index], middles[row].copy())
 
-    def _build(self, dtype: torch.dtype) -> torch.nn.Module:
+    def _build(self, dtype: torch.dtype, is_quantized: bool) -> torch.nn.Module:
         model = build_model(self.config)
         # The word table is up to half of the weights and is only looked up, so it is not cast
         # and copied: the rows that are looked up are.
@@ -139,7 +157,18 @@ class Encoder:
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)
+        if is_quantized:
+            quantize_linear_layers(model.eval(), partial(self._read_samples, model))
+        allow_fewer_last_tokens(model)
         return model
+
+    def _read_samples(self, model: torch.nn.Module) -> None:
+        wording = Wording.read("auto", DEFAULT_TEXT_TEMPLATE)
+        texts, topics = zip(*SAMPLE_POSTS, strict=True)
+        pairs = wording.write_premises(texts), wording.write_hypotheses(topics)
+        for tokens in self.tokenize(*pairs, self.max_length):
+            types = {"token_type_ids": torch.tensor([tokens.type_ids])}
+            model(torch.tensor([tokens.ids]), **types if self.uses_token_types else {})
 
 
 def build_model(config: dict[str, Any], is_upper: bool = False, **options: Any) -> Any:

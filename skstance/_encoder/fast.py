@@ -1,8 +1,9 @@
 """The fast paths. They lean on private parts of torch and transformers, so each is optional."""
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from skstance._encoder.batching import TOKENS_PER_BATCH
-from skstance._encoder.families import STACKED
+from skstance._encoder.families import STACKED, find_last_attention_output
 from skstance._encoder.runtime import GONE, Runtime, has_fast_bfloat16
 from skstance._utils.caches import on_clear
 
@@ -20,6 +21,8 @@ except ImportError:
     DisentangledSelfAttention = nn.Module
 
 _lock = threading.Lock()
+# Not an attribute of the model, which threads share.
+_kept_tokens: ContextVar[int | None] = ContextVar("kept_tokens", default=None)
 # Held outside their owners, since packed weights can be neither copied nor stored.
 _last_used: WeakKeyDictionary[object, nn.Module] = WeakKeyDictionary()
 _models: WeakValueDictionary[object, nn.Module] = WeakValueDictionary()
@@ -28,7 +31,10 @@ on_clear(_models.clear)
 
 
 def get_fast_model(
-    owner: object, contents: object, runtime: Runtime, build: Callable[[], Any]
+    owner: object,
+    contents: object,
+    runtime: Runtime,
+    build: Callable[[], Any],
 ) -> nn.Module:
     """Return a model that can only predict. Owners of equal `contents` share it while they live."""
     key = contents, runtime.device, runtime.dtype
@@ -41,6 +47,25 @@ def get_fast_model(
             model.to(runtime.device).eval().requires_grad_(False)
         _last_used[owner] = _models[key] = model
     return model
+
+
+def allow_fewer_last_tokens(model: nn.Module) -> None:
+    if step := find_last_attention_output(model):
+        step.register_forward_pre_hook(_drop_tokens)
+
+
+@contextmanager
+def keeping_first_tokens(n_tokens: int | None) -> Iterator[None]:
+    """After the last attention each token is on its own, so those that nothing reads can go."""
+    token = _kept_tokens.set(n_tokens)
+    try:
+        yield
+    finally:
+        _kept_tokens.reset(token)
+
+
+def _drop_tokens(module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return tuple(states[:, : _kept_tokens.get()] for states in inputs)
 
 
 def without_random_weights() -> AbstractContextManager[Any]:

@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import batched
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Encoding
 
 from skstance._encoder import cache
 from skstance._encoder.batching import padded_length
 from skstance._encoder.encoder import Encoded, Encoder
+from skstance._encoder.families import Pooling
 from skstance._encoder.runtime import Runtime
 from skstance._utils.disk import Entry, claim_each
 from skstance._utils.progress import progress_bar
@@ -24,29 +28,41 @@ def encode_pairs(
     max_length: int,
     runtime: Runtime,
     taps: Sequence[int] = (),
+    pooling: Pooling | None = None,
 ) -> Iterator[tuple[int, Encoded]]:
-    """Yield each row's index and states, in no particular order. Texts may come alone."""
+    """Yield each row's index and states, in no particular order. Texts may come alone.
+
+    With `pooling`, the states are the one vector that sums them up, and only that is cached.
+    """
     rows_of_pair: dict[tuple[str, ...], list[int]] = {}
     for index, text in enumerate(texts):
         pair = (text,) if hypotheses is None else (text, hypotheses[index])
         rows_of_pair.setdefault(pair, []).append(index)
     pairs = sorted(rows_of_pair, key=lambda pair: sum(map(len, pair)))
 
+    settings = max_length, taps, *filter(None, [pooling])
+    pair_of = {cache.make_key(encoder, runtime, *settings, *pair): pair for pair in pairs}
+
+    def find() -> Iterator[tuple[bytes, Entry]]:
+        missing = []
+        # All that is cached comes first, or new rows would push out those that are yet to be read.
+        for keys in batched(pair_of, _ROWS_PER_CHUNK, strict=False):
+            yield from (found := cache.look_up(keys, runtime.cache_folder)).items()
+            missing += [key for key in keys if key not in found]
+        for keys in batched(missing, _ROWS_PER_CHUNK, strict=False):
+            chunk = {key: pair_of[key] for key in keys}
+            yield from _encode(encoder, chunk, max_length, runtime, taps, pooling)
+
     with progress_bar("Encoding", len(pairs), "row", runtime.verbose) as bar:
-        for start in range(0, len(pairs), _ROWS_PER_CHUNK):
-            chunk = {
-                cache.make_key(encoder, runtime, max_length, taps, *pair): pair
-                for pair in pairs[start : start + _ROWS_PER_CHUNK]
-            }
-            entries = cache.look_up(chunk, runtime.cache_folder)
-            bar.update(len(entries))
-            missing = {key: pair for key, pair in chunk.items() if key not in entries}
-            for key, entry in _encode(encoder, missing, max_length, runtime, taps):
-                entries[key] = entry
-                bar.update()
-            for key, (states, boundary, middles) in entries.items():
-                for row in rows_of_pair[chunk[key]]:
-                    yield row, Encoded(states, int(boundary), middles)
+        for key, (states, *boundary, middles) in find():
+            bar.update()
+            for row in rows_of_pair[pair_of[key]]:
+                yield row, Encoded(states, int(boundary[0]) if boundary else 1, middles)
+
+
+def pool(states: NDArray[np.float16], pooling: Pooling) -> NDArray[Any]:
+    """Return the one token that sums up the states."""
+    return states[:1].copy() if pooling == "opening" else states.mean(0, np.float32, keepdims=True)
 
 
 def _encode(
@@ -55,10 +71,9 @@ def _encode(
     max_length: int,
     runtime: Runtime,
     taps: Sequence[int],
+    pooling: Pooling | None,
 ) -> Iterator[tuple[bytes, Entry]]:
     """Encode and store one length at a time, so that workers who share a folder share the work."""
-    if not pairs:
-        return
     texts, *hypotheses = zip(*pairs.values(), strict=True)
     encodings = encoder.tokenize(texts, hypotheses[0] if hypotheses else None, max_length)
     by_length: dict[str, dict[bytes, Encoding]] = defaultdict(dict)
@@ -77,10 +92,10 @@ def _encode(
         boundaries = [group[key].sequence_ids.index(1) for key in keys if hypotheses]
         new: dict[bytes, Entry] = {}
         try:
-            for index, encoded in (
-                encoder.run(ids, types, runtime, boundaries, taps) if keys else ()
-            ):
-                new[keys[index]] = tuple(map(np.asarray, encoded))
+            inputs = ids, types, runtime, boundaries, taps, pooling == "opening"
+            for index, encoded in encoder.run(*inputs) if keys else ():
+                pooled = pooling and (pool(encoded.states, pooling), encoded.middles)
+                new[keys[index]] = pooled or tuple(map(np.asarray, encoded))
                 yield keys[index], new[keys[index]]
         finally:
             # Also after Ctrl-C, so that the work done is not lost.

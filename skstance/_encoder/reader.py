@@ -81,13 +81,11 @@ class Reader:
             ids = [np.array([tokens.ids, tokens.type_ids], np.int64).T for tokens in encodings]
             return TokenRows(ids, self.encoder.max_length)
         is_pooled, taps = self.gives == "vector", self.taps if hypotheses else ()
+        pooling = (self.pooling if hypotheses else "mean") if is_pooled else None
         found = {
-            index: (
-                pool(states, self.pooling if hypotheses else "mean") if is_pooled else states,
-                middles,
-            )
+            index: (states.astype(np.float32) if is_pooled else states, middles)
             for index, (states, _, middles) in encode_pairs(
-                self.encoder, texts, hypotheses, self.max_length, runtime, taps
+                self.encoder, texts, hypotheses, self.max_length, runtime, taps, pooling
             )
         }
         rows, middles = zip(*map(found.__getitem__, range(len(texts))), strict=True)
@@ -99,8 +97,3 @@ class Reader:
         """Return each row's vector from the last frozen layer, followed by its `middles`."""
         read = replace(self, gives="vector").read(texts, hypotheses, runtime)
         return np.hstack([np.concatenate(read.rows), read.middles])
-
-
-def pool(states: NDArray[np.float16], pooling: Pooling) -> NDArray[np.float32]:
-    """Return the one token that sums up the states."""
-    return states[: 1 if pooling == "opening" else None].mean(0, np.float32, keepdims=True)

@@ -28,6 +28,7 @@ class Runtime:
     dtype: torch.dtype
     cache_folder: Path | None
     verbose: Verbose
+    wants_int8: bool = False  # in the frozen linear layers, where the CPU can
 
     @classmethod
     def resolve(
@@ -37,12 +38,17 @@ class Runtime:
         memory: str | os.PathLike[str] | Memory | None = None,
         verbose: Verbose = "auto",
         cpu_will_do: bool = False,
+        may_quantize: bool = False,
     ) -> Self:
         """`cpu_will_do` is for a fitted model, which may have left its GPU behind."""
         chosen = _choose_device(device, cpu_will_do)
         if precision == "auto":
-            precision = "bfloat16" if has_fast_bfloat16(chosen) else "float32"
-        return cls(chosen, getattr(torch, precision), find_folder(memory), verbose)
+            precision = (
+                "bfloat16" if has_fast_bfloat16(chosen) else "int8" if may_quantize else "float32"
+            )
+        dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+        wants_int8 = precision == "int8" and chosen == CPU
+        return cls(chosen, dtype, find_folder(memory), verbose, wants_int8)
 
 
 def turn_on(device: torch.device) -> AbstractContextManager[Any]:

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from skstance._encoder.encoder import Encoder, build_model
-from skstance._encoder.families import LAYER_NUMBER, Pooling, find_last_attention_output, pooling_of
-from skstance._encoder.fast import get_fast_model
+from skstance._encoder.families import LAYER_NUMBER, Pooling, pooling_of
+from skstance._encoder.fast import allow_fewer_last_tokens, get_fast_model, keeping_first_tokens
 from skstance._encoder.reader import Reader, TokenRows
 from skstance._encoder.reproducibility import SameGradientsOnAnyThreads
 from skstance._encoder.runtime import CPU, Runtime
@@ -50,8 +50,7 @@ class TopLayers(nn.Module):
         for layer in self.model.modules():
             if isinstance(layer, nn.Dropout):
                 layer.p = config.dropout
-        if config.pooling == "opening" and (step := find_last_attention_output(self.model)):
-            step.register_forward_pre_hook(_keep_opening_token)
+        allow_fewer_last_tokens(self.model)
         self._identity = object()
         self.is_being_trained = False
 
@@ -69,7 +68,10 @@ class TopLayers(nn.Module):
             inputs = {"input_ids": tokens[..., 0]}
         inputs["attention_mask"] = mask.long()
         model = self.model if self.is_being_trained else self._fast_model(runtime)
-        with SameGradientsOnAnyThreads() if self.training else nullcontext():
+        with (
+            SameGradientsOnAnyThreads() if self.training else nullcontext(),
+            keeping_first_tokens(1 if self.config.pooling == "opening" else None),
+        ):
             output = model(**{name: value.to(runtime.device) for name, value in inputs.items()})
         states = output.last_hidden_state.to(tokens.device).float()
         if self.config.pooling == "mean":
@@ -111,11 +113,6 @@ def start_training(
     if top.config.is_whole:
         words.weight.data[token_ids] = used.weight.data
         top.model.set_input_embeddings(words)
-
-
-def _keep_opening_token(module: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-    """After the last attention, nothing reads the other tokens."""
-    return tuple(states[:, :1] for states in inputs)
 
 
 class _UsedWords(nn.Module):

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from skstance._encoder.encoder import Encoded, Encoder
 from skstance._encoder.loading import load_encoder
-from skstance._encoder.pairs import encode_pairs
-from skstance._encoder.reader import Reader, pool
+from skstance._encoder.pairs import encode_pairs, pool
+from skstance._encoder.reader import Reader
 from skstance._encoder.ruler import Ruler
 from skstance._encoder.runtime import Runtime
 from skstance._input.rows import Rows
@@ -91,7 +91,7 @@ class ContextualEmbeddings(Embeddings):
             text, topic = _split(encoded)
             if self._reader.taps:
                 summaries[index] = np.append(
-                    pool(encoded.states, self._reader.pooling), encoded.middles
+                    pool(encoded.states, self._reader.pooling).astype(np.float32), encoded.middles
                 )
             vectors = (torch.cat([text, topic]) - mean) @ projection
             texts[index] = vectors[: len(text)]
