@@ -7,6 +7,7 @@ from skstance._storage.format_1 import register_moved_modules
 
 if TYPE_CHECKING:
     from skstance import baselines, datasets, embeddings, inspection, metrics, presets, robustness
+    from skstance._annotate import annotate
     from skstance._base.custom import StanceClassifier
     from skstance._base.unanswered import UnansweredError
     from skstance._cascade import CascadeClassifier
@@ -34,6 +35,7 @@ __all__ = [
     "UnansweredError",
     "Unlabeled",
     "ZeroShotClassifier",
+    "annotate",
     "baselines",
     "datasets",
     "embeddings",
@@ -44,7 +46,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that only those that need torch pay for importing it.
-_HOME_OF_CLASS = {
+_HOME_OF_NAME = {
     "CRABClassifier": "_crab",
     "CascadeClassifier": "_cascade",
     "DistilledClassifier": "_distilled",
@@ -58,12 +60,13 @@ _HOME_OF_CLASS = {
     "UnansweredError": "_base.unanswered",
     "Unlabeled": "_input.rows",
     "ZeroShotClassifier": "_zero_shot",
+    "annotate": "_annotate",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOME_OF_CLASS:
-        return getattr(import_module(f"skstance.{_HOME_OF_CLASS[name]}"), name)
+    if name in _HOME_OF_NAME:
+        return getattr(import_module(f"skstance.{_HOME_OF_NAME[name]}"), name)
     if name in __all__:
         return import_module(f"skstance.{name}")
     raise AttributeError(f"module 'skstance' has no attribute {name!r}")

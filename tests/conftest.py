@@ -68,7 +68,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("real"))
 
 
-def build_encoder(folder, architecture="deberta-v2", seed=0, verdicts=None, n_layers=2):
+def build_encoder(folder, architecture="deberta-v2", seed=0, verdicts=None, n_layers=2, width=32):
     words = [*" ".join(TOPICS).split(), *FILLERS, *(cue for cues in CUES.values() for cue in cues)]
     letters = "abcdefghijklmnopqrstuvwxyz"
     pieces = dict.fromkeys([*SPECIALS, *words, *letters, *(f"##{c}" for c in letters), *'."[]{}'])
@@ -84,13 +84,13 @@ def build_encoder(folder, architecture="deberta-v2", seed=0, verdicts=None, n_la
     config = AutoConfig.for_model(
         architecture,
         vocab_size=len(vocabulary),
-        hidden_size=32,
+        hidden_size=width,
         num_hidden_layers=n_layers,
         num_attention_heads=2,
         intermediate_size=64,
         max_position_embeddings=128,
         pad_token_id=0,
-        initializer_range=0.1,
+        initializer_range=0.1 * (32 / width) ** 0.5,
         **ARCHITECTURES[architecture],
     )
     torch.manual_seed(seed)

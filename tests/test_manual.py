@@ -38,9 +38,10 @@ def users_files(tmp_path, monkeypatch):
     [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))],
     ids=lambda p: p.stem,
 )
-def test_a_pages_examples_run(page):
+def test_a_pages_examples_run(page, server):
     names = {}
     for code in EXAMPLE.findall(page.read_text("utf-8")):
+        code = re.sub('base_url=".*?"', f'base_url="{server.url}"', code)
         exec(compile(code, page.name, "exec"), names)
 
 

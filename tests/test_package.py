@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 
 # As docs/contributing.md lists them. A folder imports from its own line and those below.
 LAYERS = """
-presets inspection robustness
+_annotate presets inspection robustness
 _distilled _cascade
 _toad _crab _zero_shot _llm baselines
 _base
@@ -42,7 +42,8 @@ def test_imports_run_one_way():
 def test_light_names_import_without_torch():
     code = (
         "import sys; from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled, "
-        "StanceClassifier, LLMClassifier, CascadeClassifier, STTLabeler, TMTLabeler, robustness, "
+        "StanceClassifier, LLMClassifier, CascadeClassifier, annotate, "
+        "STTLabeler, TMTLabeler, robustness, "
         "datasets, inspection, metrics; "
         "print({'torch', 'transformers', 'matplotlib'} & set(sys.modules))"
     )

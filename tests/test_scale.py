@@ -7,6 +7,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import dask.dataframe
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +15,7 @@ from dask.distributed import Client
 from joblib import Parallel, cpu_count, delayed
 from sklearn.model_selection import GridSearchCV
 
-from skstance import LeaveOneTopicOut
+from skstance import LeaveOneTopicOut, annotate
 from skstance._base import classifier
 from skstance._encoder.encoder import Encoder
 from skstance.embeddings import DistilledEmbeddings
@@ -111,8 +112,22 @@ class TestDask:
             X[60 * part : 60 * (part + 1)].to_parquet(tmp_path / f"{part}.parquet")
         client.run(count_arrivals)
         score_folder = runpy.run_path(EXAMPLES / "dask_scoring.py")["score_folder"]
-        assert score_folder(client, fitted, tmp_path, tmp_path / "scored") == len(X)
+        score_folder(fitted, tmp_path, tmp_path / "scored")
         scored = pd.concat(map(pd.read_parquet, sorted((tmp_path / "scored").iterdir())))
         np.testing.assert_allclose(scored.filter(like="probab"), fitted.predict_proba(X), atol=1e-5)
-        assert scored["predicted_stance"].tolist() == fitted.predict(X).tolist()
+        assert scored["stance"].tolist() == fitted.predict(X).tolist()
         assert set(client.run(lambda: classifier.Classifier.arrivals).values()) == {1}
+
+    def test_a_dask_frame_gets_the_answers_of_a_pandas_frame(
+        self, client, zero_shot, posts, tmp_path
+    ):
+        table = pd.DataFrame(
+            {"id": range(61), "text": [None, *(text for text, _ in posts[0][::6])]}
+        )
+        lazy, topics = dask.dataframe.from_pandas(table, npartitions=3), ["trams", "drones"]
+        scored = annotate(zero_shot(), lazy, topics=topics, checkpoint=tmp_path).compute()
+        expected = annotate(zero_shot(), table, topics=topics)
+        pd.testing.assert_frame_equal(
+            scored.reset_index(drop=True), expected, check_dtype=False, atol=1e-5
+        )
+        assert len(list(tmp_path.iterdir())) == 3

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils._param_validation import HasMethods
 
-from skstance._base.classifier import TINY
+from skstance._base.classifier import TINY, Classifier
 from skstance._base.unanswered import UnansweredError
 from skstance._input.labels import encode_labels, find_classes, read_some_labels
 from skstance._input.rows import Rows
@@ -34,7 +34,12 @@ class Answers(NamedTuple):
 def ask(model: Any, rows: Rows, name: str) -> Answers:
     has_probabilities = hasattr(model, "predict_proba") and hasattr(model, "classes_")
     try:
-        given = model.predict_proba(rows.as_frame()) if has_probabilities else _predict(model, rows)
+        # Our own need not find the columns again, in a part of X that may look odd by chance.
+        is_ours = isinstance(model, Classifier) and model.predict_proba.__module__.startswith(
+            "skstance."
+        )
+        X = rows if is_ours else rows.as_frame()
+        given = model.predict_proba(X) if has_probabilities else _predict(model, rows)
     except UnansweredError as error:
         if not has_probabilities:
             raise

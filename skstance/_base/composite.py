@@ -33,11 +33,7 @@ class Composite(Classifier):
         if not is_estimator(member):
             return member
         member = clone(member)
-        unset: dict[str, Any] = {
-            name: seed
-            for name, value in member.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        }
+        unset: dict[str, Any] = dict.fromkeys(list_unset_seeds(member), seed)
         if isinstance(member, Classifier):
             # Now, and not after another member's slow work.
             member._validate_params()
@@ -54,6 +50,11 @@ class Composite(Classifier):
 
 def is_estimator(member: Any) -> bool:
     return hasattr(member, "get_params") and hasattr(member, "fit")
+
+
+def list_unset_seeds(estimator: Any) -> list[str]:
+    unset = [name for name, value in estimator.get_params().items() if value is None]
+    return [name for name in unset if name.rpartition("__")[2] == "random_state"]
 
 
 def tell_roles(estimator: Any, roles: Any) -> None:

@@ -19,7 +19,7 @@ from skstance._base.classifier import ROWS_PER_CHUNK, Learner
 from skstance._base.context import CONTEXT_RULE, ContextRule
 from skstance._base.windows import JOINING, Joining, WindowRule, Windows
 from skstance._encoder.encoder import Encoder
-from skstance._encoder.loading import choose_encoder, load_encoder
+from skstance._encoder.loading import CHECKED_IN_INT8, choose_encoder, load_encoder
 from skstance._encoder.reader import Reader
 from skstance._encoder.readers import Readers
 from skstance._encoder.ruler import Ruler
@@ -70,6 +70,8 @@ class ModuleClassifier(Learner):
     memory: NameOrPath | Memory | None = None
 
     _module_class: ClassVar[type[Any]]
+    # Whether precision="auto" may mean int8. Models of format 1 never had it.
+    _may_quantize = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -106,9 +108,10 @@ class ModuleClassifier(Learner):
         return self._context is not None
 
     def _learn(self, examples: Examples) -> None:
-        runtime = Runtime.resolve(self.device, self.precision, self.memory, self.verbose)
         self.language_ = read_language(self.language, (examples.rows or examples.given).texts)
         self.encoder_ = choose_encoder(self.encoder, self.language_)
+        self._may_quantize = self.encoder_ in CHECKED_IN_INT8
+        runtime = self._resolve_runtime(cpu_will_do=False)
         self._windows = WindowRule(self._make_ruler(), int(self.max_windows), JOINING)
         windows = self._windows.split(examples.rows)
         with turn_on(runtime.device):
@@ -151,10 +154,13 @@ class ModuleClassifier(Learner):
         return self._windows.joining.join(logits, windows.origins, self.label_roles_, other)
 
     def _run_once(self, rows: Rows, fields: list[str]) -> list[NDArray[np.float32]]:
-        settings = self.device, self.precision, self.memory, self.verbose
-        runtime = Runtime.resolve(*settings, cpu_will_do=True)
+        runtime = self._resolve_runtime(cpu_will_do=True)
         with turn_on(runtime.device):
             return run_fields(self.module_, self._read_inputs(rows, runtime), fields)
+
+    def _resolve_runtime(self, cpu_will_do: bool) -> Runtime:
+        settings = self.device, self.precision, self.memory, self.verbose
+        return Runtime.resolve(*settings, cpu_will_do, self._may_quantize)
 
     def _read_inputs(self, rows: Rows, runtime: Runtime) -> Inputs:
         return self._readers.read(rows, runtime)

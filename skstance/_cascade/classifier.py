@@ -130,7 +130,7 @@ class CascadeClassifier(Composite):
         self.share_ = float(np.mean(margins < self.threshold_))
 
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
-        probabilities = np.array(self.fast_.predict_proba(rows.as_frame()), dtype=float)
+        probabilities = ask(self.fast_, rows, "fast").probabilities.copy()
         is_unsure = measure_margins(probabilities) < self.threshold_
         if field == "is_unsure":
             return is_unsure.astype(np.float32)
@@ -146,7 +146,7 @@ class CascadeClassifier(Composite):
 
 
 def _judge(fast: Any, rows: Rows) -> NDArray[np.float64]:
-    return measure_margins(np.asarray(fast.predict_proba(rows.as_frame()), dtype=float))
+    return measure_margins(ask(fast, rows, "fast").probabilities)
 
 
 def _judge_unseen(

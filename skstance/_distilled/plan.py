@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pandas.util import hash_pandas_object
 
 from skstance._base.composite import Weights
 from skstance._input.labels import find_classes
 from skstance._input.names import spelling_key
-from skstance._input.rows import Rows, group_strings
+from skstance._input.rows import Rows, group_strings, hash_rows
 from skstance._training.examples import split_rows
 
 Places = NDArray[np.intp]
@@ -78,8 +77,7 @@ class Planner:
     def _draw(self, pool: Rows, rate: float) -> tuple[Rows, Rows]:
         """Return the distinct rows that the budget pays for, and others to pick in their place."""
         # By a hash, so that folds and refits draw the same posts wherever they stand.
-        hashes = hash_pandas_object(pool.as_frame(), index=False, hash_key=f"{self.seed:016d}")
-        _, order = np.unique(hashes, return_index=True)
+        _, order = np.unique(hash_rows(pool, self.seed), return_index=True)
         most = max(int(self.budget / (1 + rate)), 1) if self.budget else len(order)
         last = min(_CANDIDATES_FOR_EACH * most, _MOST_CANDIDATES) if self.can_pick else most
         return pool.take(np.sort(order[:most])), pool.take(order[most:last])

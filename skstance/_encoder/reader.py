@@ -14,6 +14,7 @@ from skstance._encoder.encoder import Encoder
 from skstance._encoder.families import Pooling, pooling_of
 from skstance._encoder.pairs import encode_pairs
 from skstance._encoder.runtime import Runtime
+from skstance._encoder.spill import SpillFile
 
 # "vector": all layers are frozen. "states": the lower ones are. "ids": none is.
 Gives = Literal["vector", "states", "ids"]
@@ -23,7 +24,7 @@ class TokenRows:
     """An array of shape (tokens, features) for each row."""
 
     def __init__(
-        self, rows: list[NDArray[Any]], max_length: int, middles: NDArray[np.float16] | None = None
+        self, rows: list[Any], max_length: int, middles: NDArray[np.float16] | None = None
     ) -> None:
         self.rows, self.max_length = rows, max_length
         self.lengths = torch.tensor(list(map(len, rows)))
@@ -82,8 +83,9 @@ class Reader:
             return TokenRows(ids, self.encoder.max_length)
         is_pooled, taps = self.gives == "vector", self.taps if hypotheses else ()
         pooling = (self.pooling if hypotheses else "mean") if is_pooled else None
+        spill = SpillFile(runtime.cache_folder)
         found = {
-            index: (states.astype(np.float32) if is_pooled else states, middles)
+            index: (states.astype(np.float32) if is_pooled else spill.keep(states), middles)
             for index, (states, _, middles) in encode_pairs(
                 self.encoder, texts, hypotheses, self.max_length, runtime, taps, pooling
             )

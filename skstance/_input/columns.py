@@ -1,7 +1,7 @@
 """The one finder of the text, topic and label among the columns of a frame or a file."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,8 @@ import pandas as pd
 from skstance._input.names import role_of, spelling_key
 
 CONTEXT_COLUMN, MENTION_COLUMN = "context", "topic_mentioned"
+# Of what `annotate` adds.
+PROBABILITY_PREFIX, PROBLEM_COLUMN = "probability_", "problem"
 ROWS_IN_SAMPLE = 200
 
 # Each role's names, from the surest down. Columns at most one step apart are rivals: a "comment"
@@ -72,6 +74,13 @@ def find_named(names: Sequence[Any], wanted: Column) -> list[int]:
     exact = [at for at, name in enumerate(names) if name == wanted]
     key = spelling_key(wanted)
     return exact or [at for at, name in enumerate(names) if spelling_key(str(name)) == key]
+
+
+def free_name(name: Any, taken: Container[Any]) -> Any:
+    """Return what a user's column is called where one of ours has its name."""
+    while name in taken:
+        name = f"{name}_original"
+    return name
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,9 @@ def is_frame(X: Any) -> bool:
 
 def read_chunks(X: Any, size: int, read: Callable[[Any], Rows]) -> Iterator[Rows]:
     """Read X a slice at a time, since a frame's strings take far more memory as Python's."""
+    if isinstance(X, Rows):
+        yield from (X.take(range(len(X))[at : at + size]) for at in range(0, len(X), size))
+        return
     X = unwrap(X)
     shape = (len(X),) if isinstance(X, list | tuple) else getattr(X, "shape", ())
     if not shape or shape[0] <= size:
@@ -209,6 +212,13 @@ def group_strings(values: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
     index_of = {key: index for index, key in enumerate(keys)}
     indices = np.array([index_of[key_of[value]] for value in values], dtype=np.intp)
     return [str(first_spelling[key]) for key in keys], indices
+
+
+def hash_rows(rows: Rows, seed: int = 0) -> NDArray[np.uint64]:
+    """Return a number for each row, which is the same in every process."""
+    # As categories, texts would end at a NUL.
+    options = {"index": False, "categorize": False, "hash_key": f"{seed:016d}"}
+    return pd.util.hash_pandas_object(rows.as_frame(), **options).to_numpy()
 
 
 def mend_unicode(text: str) -> str:

@@ -1,13 +1,13 @@
 """Where posts go, and which key goes with them."""
 
 import os
-from urllib.parse import urlsplit
+from urllib import parse
 
 _OWN_VARIABLE = "SKSTANCE_API_KEY"
 
 
 def check_url(base_url: str) -> None:
-    parts = urlsplit(base_url)
+    parts = parse.urlsplit(base_url)
     # The URL is not repeated, as it may hold a secret.
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("base_url must be a server's address, as in 'http://localhost:11434/v1'.")
@@ -19,14 +19,14 @@ def check_url(base_url: str) -> None:
 
 
 def is_this_machine(base_url: str) -> bool:
-    host = urlsplit(base_url).hostname or ""
+    host = parse.urlsplit(base_url).hostname or ""
     return host in ("localhost", "::1", "0.0.0.0") or host.startswith("127.")
 
 
 def read_key(base_url: str, variable: str) -> tuple[str, str]:
     """Return the key, or "", and its variable's name. OpenAI's key goes to no one else unasked."""
     if variable == "auto":
-        is_openai = urlsplit(base_url)[:2] == ("https", "api.openai.com")
+        is_openai = parse.urlsplit(base_url)[:2] == ("https", "api.openai.com")
         variable = "OPENAI_API_KEY" if is_openai else _OWN_VARIABLE
     elif variable not in os.environ:
         raise ValueError("api_key_variable must name an environment variable that is set.")

@@ -175,7 +175,8 @@ class LLMClassifier(Learner):
 
         check_url(self.base_url)
         given = {one.name: getattr(self, one.name) for one in fields(Settings)}
-        settings = Settings(**given | {"options": self.options or {}})
+        given["options"] = self.options or {}
+        settings = Settings(**given)
         # A cache of their own, so that an encoder's rows never push answers out.
         folder = (found := find_folder(self.memory)) and found / "skstance-answers"
         asker = Asker(

@@ -89,7 +89,7 @@ def _weigh(steps: list[Any], keys: list[str], chosen: str) -> NDArray[np.float64
         on_path = fits.pop(step["token"])
         others = np.zeros(len(keys))
         for token, fit in fits.items():
-            others += chances[token] * fit / max(fit.sum(), 1)
+            others += chances[token] * fit / max(int(fit.sum()), 1)
         # A name that is not listed is less likely than any that is.
         unlisted = open_keys & ~on_path & (others == 0)
         left = max(1 - sum(chances.values()), 0) / max(unlisted.sum(), 1)

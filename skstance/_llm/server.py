@@ -25,8 +25,8 @@ except ModuleNotFoundError as error:
 _SECONDS_TO_CONNECT = 10
 # The statuses with which servers turn down an option, or a post. OpenAI's is 403 for logprobs.
 _COMPLAINTS = 400, 403, 413, 422
-# Shorter ones are the placeholders of local servers, and would be found in any text.
-_SHORTEST_SECRET = 6
+# Shorter ones are the placeholders of local servers, and may be found in a valid reply.
+_SHORTEST_SECRET = 8
 
 _dialects: dict[tuple[str, str], Dialect] = {}
 
@@ -116,8 +116,8 @@ class Server:
             status, text = error.status_code, error.response.text
         except openai.OpenAIError as error:
             status, text = 0, str(error)
-        is_secret = len(self._key) >= _SHORTEST_SECRET and not self._key.isalpha()
-        return status, text.replace(self._key, "***") if is_secret else text
+        is_hidden = len(self._key) >= _SHORTEST_SECRET or (len(self._key) > 3 and status != 200)
+        return status, text.replace(self._key, "***") if is_hidden else text
 
     def _read(self, text: str) -> Any:
         try:
@@ -131,14 +131,18 @@ class Server:
     def _explain(self, status: int, text: str) -> Exception:
         settings, said = self.settings, f"{status}: {' '.join(text.split()):.400}"
         server = f"The server at {settings.base_url}"
-        if status == 401 or (status in _COMPLAINTS and re.search("api.?key", text, re.IGNORECASE)):
+        # Once it has answered, a complaint is of the post. Before, it is likelier of the settings.
+        is_new = (settings.base_url, settings.model) not in _dialects
+        is_of_key = status == 403 or (status in _COMPLAINTS and re.search("(?i)api.?key", text))
+        if status == 401 or (is_new and is_of_key):
             # Its own words may quote part of the key.
             problem = "does not accept the key in" if self._key else "needs a key. Put it in"
             return PermissionError(
                 f"{server} {problem} the environment variable {self._variable}. "
                 "api_key_variable= names another."
             )
-        if status in _COMPLAINTS:
+        is_of_model = re.search(rf"(?<![\w-]){re.escape(settings.model)}(?![\w-])", text)
+        if status in _COMPLAINTS and not (is_new and is_of_model):
             return NoAnswerError(f"the server answered {said}")
         if status == 0 or status in (408, 409, 429) or status >= 500:
             return ConnectionError(

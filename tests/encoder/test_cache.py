@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from sklearn.model_selection import cross_val_score
 
 from skstance import LeaveOneTopicOut
-from skstance._encoder import cache, fast
+from skstance._encoder import cache, fast, pairs, spill
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.tokenizer import TextTokenizer
 from skstance._encoder.weights import Weight
@@ -66,6 +66,38 @@ def test_a_full_cache_stays_bounded_and_changes_no_result(toad, posts, encoded, 
     monkeypatch.setattr(cache, "_memory", small)
     np.testing.assert_array_equal(toad().fit(X, y).predict_proba(X), expected)
     assert 0 < sum(part.nbytes for entry in small.values() for part in entry) <= 20_000
+
+
+def test_a_second_fit_just_past_the_limit_encodes_only_the_excess(
+    toad, posts, encoded, monkeypatch
+):
+    monkeypatch.setattr(pairs, "_ROWS_PER_CHUNK", 16)
+    monkeypatch.setattr(cache, "_memory", LRUCache(330))
+    for _ in range(2):
+        encoded.clear()
+        toad(max_epochs=1).fit(*posts)
+    # The sample for the projection and then all rows are read, and each pass lacks 30.
+    assert 30 <= len(encoded) <= 60
+
+
+def test_a_model_that_reads_one_vector_stores_one(zero_shot, posts, encoded):
+    model = zero_shot().fit(posts[0])
+    cache.clear_rows()
+    model.predict(posts[0])
+    assert {len(entry[0]) for entry in cache._memory.values()} == {1}
+
+
+def test_states_past_the_limit_wait_on_disk_and_change_nothing(crab, posts, tmp_path, monkeypatch):
+    expected = crab().fit(*posts).predict_proba(posts[0])
+    monkeypatch.setattr(spill, "MAX_BYTES_HELD", 5000)
+    model = crab(memory=tmp_path).fit(*posts)
+    np.testing.assert_array_equal(model.predict_proba(posts[0]), expected)
+    rows = (
+        model._readers.read(model._read_rows(posts[0]), model._resolve_runtime(True))
+        .views["pair"]
+        .rows
+    )
+    assert 0 < sum(row.nbytes for row in rows if isinstance(row, np.ndarray)) <= 5000
 
 
 def test_clear_cache_frees_all_that_no_model_holds(

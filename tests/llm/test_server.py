@@ -95,13 +95,18 @@ def test_the_key_is_in_no_error_log_pickle_or_cache(
     [
         (fail(401), PermissionError, "needs a key. Put it in .* SKSTANCE_API_KEY"),
         (fail(400, "API key not valid"), PermissionError, "needs a key"),
+        (fail(403), PermissionError, "needs a key"),
+        (fail(400, "Pinned to another model than 'nope'"), ValueError, "Check model='nope'"),
         (fail(404, "model not found"), ValueError, "model not found.* Check model="),
         (fail(400, "Invalid model"), ValueError, "none of the first 16 .*Invalid model"),
     ],
 )
 def test_a_wrong_key_or_model_fails_at_once(llm, server, monkeypatch, reply, error, message):
     monkeypatch.delenv("SKSTANCE_API_KEY", raising=False)
-    server.script, model = lambda request: reply, llm(max_concurrent=2).fit(MANY)
+    server.script, model = (
+        lambda request: reply,
+        llm(max_concurrent=2).set_params(model="nope").fit(MANY),
+    )
     with pytest.raises(error, match=message):
         model.predict(MANY)
     assert len(server.requests) <= (2 if "16" not in message else 30)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from skstance._input.columns import Column, ColumnFinder, find_named, take_sample
+from skstance._input.columns import Column, ColumnFinder, find_named, free_name, take_sample
 from skstance.datasets._files.cells import read_kept, read_stances, read_texts, read_topics
 from skstance.datasets._files.formats import TableReader, read_arrow
 from skstance.datasets._files.table import Table, check_size, refuse_width
@@ -122,11 +122,8 @@ def _take_columns(
     if topic is not None:
         X["topic"] = read_topics(table.column(topic)[is_post], default_topic, "topic" in given)
     for at in _find_kept(table, kept, used):
-        name = table.names[at]
         # Its own names are taken where other columns were chosen, and files may repeat a name.
-        while name in X:
-            name = f"{name}_original"
-        X[name] = read_kept(table.column(at)[is_post])
+        X[free_name(table.names[at], X)] = read_kept(table.column(at)[is_post])
     y = None if label is None else read_stances(table.column(label)[is_post])
     return pd.DataFrame(X).reset_index(drop=True), y
 
