@@ -35,15 +35,19 @@ setup(
             "datasets/sample.tsv",
         ]
     },
+    entry_points={"console_scripts": ["skstance = skstance.cli:main"]},
     python_requires=">=3.14",
     # `tox -e lowest` runs the tests on exactly these versions.
     install_requires=[
         "cachetools>=8.0",
         "cattrs>=26.2",
+        "click>=8.5",
         "diskcache>=5.6.4",
         "filelock>=4.7",
+        "formulaic>=1.2",
         "joblib>=1.6",
         "numpy>=2.6",
+        "openpyxl>=3.1",
         "pandas>=3.1",
         "pooch>=1.9",
         "py3langid>=0.4",
@@ -78,7 +82,6 @@ setup(
             MATPLOTLIB,
             OPENAI,
             "hypothesis>=6.179",
-            "openpyxl>=3.1",
             "polars>=2.2",
             "pytest>=9.2",
             "pytest-xdist>=3.9",

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 from skstance._storage.format_1 import register_moved_modules
 
 if TYPE_CHECKING:
-    from skstance import baselines, datasets, embeddings, inspection, metrics, presets, robustness
+    from skstance import (
+        baselines,
+        datasets,
+        embeddings,
+        inspection,
+        metrics,
+        presets,
+        robustness,
+        study,
+    )
     from skstance._annotate import annotate
     from skstance._base.custom import StanceClassifier
     from skstance._base.unanswered import UnansweredError
@@ -43,6 +52,7 @@ __all__ = [
     "metrics",
     "presets",
     "robustness",
+    "study",
 ]
 
 # Names load on first use, so that only those that need torch pay for importing it.

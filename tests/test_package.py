@@ -12,7 +12,8 @@ ROOT = Path(__file__).parents[1]
 
 # As docs/contributing.md lists them. A folder imports from its own line and those below.
 LAYERS = """
-_annotate presets inspection robustness
+__main__ cli
+_annotate presets inspection robustness study
 _distilled _cascade
 _toad _crab _zero_shot _llm baselines
 _base
@@ -44,7 +45,7 @@ def test_light_names_import_without_torch():
         "import sys; from skstance import LeaveOneTopicOut, TweetPreprocessor, Unlabeled, "
         "StanceClassifier, LLMClassifier, CascadeClassifier, annotate, "
         "STTLabeler, TMTLabeler, robustness, "
-        "datasets, inspection, metrics; "
+        "datasets, inspection, metrics, study; "
         "print({'torch', 'transformers', 'matplotlib'} & set(sys.modules))"
     )
     assert run("-c", code).strip() == "set()"

@@ -21,7 +21,7 @@ _VERSION = 1
 _INCIDENTAL = {
     *("verbose", "memory", "device", "callbacks", "_history", "teacher", "student", "fast", "slow"),
     *("max_requests", "max_concurrent", "max_retries", "max_tokens", "timeout", "api_key_variable"),
-    *("refit_time_", "cv_results_"),
+    *("refit_time_", "cv_results_", "_teacher_record"),
 }
 
 

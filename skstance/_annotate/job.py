@@ -16,11 +16,11 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skstance._annotate.checkpoint import Chunk, digest_model, open_checkpoint
-from skstance._annotate.posts import Layout, as_pandas
 from skstance._base.answers import ask
 from skstance._base.classifier import Classifier
 from skstance._base.composite import list_unset_seeds
 from skstance._input.columns import PROBABILITY_PREFIX, PROBLEM_COLUMN, Column, free_name
+from skstance._input.layout import TEXT_NOTE, Layout, as_pandas
 from skstance._utils.messages import one_tally, warn_of_rows
 from skstance._utils.parameters import Verbose
 from skstance._utils.progress import progress_bar
@@ -35,6 +35,7 @@ def annotate(
     *,
     topics: str | Sequence[str] | None = None,
     text_column: Column | None = None,
+    topic_column: Column | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     verbose: Verbose = "auto",
 ) -> Any:
@@ -52,8 +53,8 @@ def annotate(
         A ``context`` column is read too. A Dask frame gives a Dask frame, which the workers fill.
     topics : str or list of str, default=None
         None takes each post's own topic, or else the model's ``topic``.
-    text_column : str or int, default=None
-        The name or number of the texts' column. None finds it.
+    text_column, topic_column : str or int, default=None
+        Those columns' names, or numbers from 0. None finds them.
     checkpoint : str or path, default=None
         A file that keeps the answers as they come, and no text; with Dask, a folder that the
         workers see. The same call then goes on where it stopped. That of another model, or of
@@ -81,7 +82,7 @@ def annotate(
         raise TypeError(f"model must be a classifier with predict_proba, got {model!r:.80}.")
     is_lazy = hasattr(posts, "map_partitions")
     start = posts.head(_ROWS_PER_CHUNK, npartitions=-1) if is_lazy else as_pandas(posts)
-    layout = Layout.find(start, topics, text_column, getattr(model, "topic", None))
+    layout = Layout.find(start, topics, text_column, getattr(model, "topic", None), topic_column)
     if not _is_fitted(model):
         parts = posts.map_partitions(layout.sample, meta=start[:0]).compute() if is_lazy else start
         model.set_params(**dict.fromkeys(list_unset_seeds(model), 0))
@@ -184,7 +185,7 @@ class _Job:
         return answers, reasons
 
     def _join(self, posts: pd.DataFrame, added: dict[str, Any]) -> pd.DataFrame:
-        topics, topic_at = self.layout.topics, self.layout.topic
+        topics, topic_at, n_columns = self.layout.topics, self.layout.topic, posts.shape[1]
         if len(topics) > 1:
             is_lost = not any(posts.index.names) or set(posts.index.names) <= set(posts.columns)
             posts = posts.take(np.repeat(np.arange(len(posts)), len(topics)))
@@ -196,6 +197,7 @@ class _Job:
         elif posts.columns[topic_at] != "topic":
             added = {"topic": posts.iloc[:, topic_at].array} | added
         taken = [*added, *posts.columns]
-        return posts.rename(columns={name: free_name(name, taken) for name in added}).assign(
-            **added
-        )
+        posts = posts.rename(columns={name: free_name(name, taken) for name in added})
+        # For the tools that take this frame, where the texts have an unusual name.
+        posts.attrs[TEXT_NOTE] = posts.columns[self.layout.text + posts.shape[1] - n_columns]
+        return posts.assign(**added)

@@ -49,6 +49,7 @@ from skstance.embeddings import ContextualEmbeddings
 from skstance.embeddings._base import EmbeddedRows, Embeddings, Settings
 
 _ROWS_FOR_JOINING = 200
+_MOST_TOPICS_DESCRIBED = 100
 _AUTO_EPOCHS = 2
 _AUTO_RATE, _AUTO_RATE_OF_WHOLE_ENCODER = 1e-4, 3e-5
 
@@ -110,6 +111,7 @@ class ModuleClassifier(Learner):
     def _learn(self, examples: Examples) -> None:
         self.language_ = read_language(self.language, (examples.rows or examples.given).texts)
         self.encoder_ = choose_encoder(self.encoder, self.language_)
+        self._n_labels = len(examples.labeled_training_rows())
         self._may_quantize = self.encoder_ in CHECKED_IN_INT8
         runtime = self._resolve_runtime(cpu_will_do=False)
         self._windows = WindowRule(self._make_ruler(), int(self.max_windows), JOINING)
@@ -158,6 +160,38 @@ class ModuleClassifier(Learner):
         with turn_on(runtime.device):
             return run_fields(self.module_, self._read_inputs(rows, runtime), fields)
 
+    def _describe(self) -> dict[str, Any]:
+        runtime, embeddings = self._resolve_runtime(cpu_will_do=True), vars(self).get("embeddings_")
+        if readers := vars(self).get("_readers"):
+            main, sentence, wording = (
+                readers.main,
+                readers.sentence,
+                next(iter(readers.views.values())).wording,
+            )
+        else:
+            main, wording = (
+                getattr(embeddings, "_reader", None),
+                getattr(embeddings, "wording_", None),
+            )
+            sentence = getattr(vars(self).get("_prior"), "sentence", None)
+        is_int8 = main and main.gives != "ids" and main.encoder.is_quantized(runtime)
+        found = {
+            "precision": "int8" if is_int8 else str(runtime.dtype).removeprefix("torch."),
+            "device": runtime.device.type,
+            "n_labels": vars(self).get("_n_labels"),
+        }
+        if hasattr(source := embeddings or self, "revision_"):
+            found |= {"encoder": self.encoder_, "revision": source.revision_}
+        if sentence:
+            name = self._name_sentence_encoder(vars(self)["text_encoder"])
+            found |= {"text_encoder": name, "text_revision": sentence.encoder.revision}
+        if wording:
+            templates = {"text": wording.text, "phrase": wording.name, "claim": wording.claim}
+            topics = (self._reading.spellings or self.topics_)[:_MOST_TOPICS_DESCRIBED]
+            hypotheses = zip(topics, wording.write_hypotheses(topics), strict=True)
+            found |= {"templates": templates, "hypotheses": dict(hypotheses)}
+        return found
+
     def _resolve_runtime(self, cpu_will_do: bool) -> Runtime:
         settings = self.device, self.precision, self.memory, self.verbose
         return Runtime.resolve(*settings, cpu_will_do, self._may_quantize)
@@ -171,8 +205,11 @@ class ModuleClassifier(Learner):
     def _load_sentence_reader(self, name: NameOrPath | None, revision: str | None) -> Reader | None:
         if name is None:
             return None
-        name = choose_encoder("auto-small" if name == "auto" else name, self.language_)
+        name = self._name_sentence_encoder(name)
         return Reader.of(load_encoder(name, revision), self.max_length)
+
+    def _name_sentence_encoder(self, name: NameOrPath) -> str:
+        return choose_encoder("auto-small" if name == "auto" else name, self.language_ or "en")
 
     def _wording(self, template: Template | None = None) -> Wording:
         template, is_english = template or self.template, self.language_ == "en"

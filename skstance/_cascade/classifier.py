@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skstance._base.answers import Answering, Answers, ask, measure_margins
 from skstance._base.classifier import TINY
 from skstance._base.composite import Composite, Weights, fit_member
+from skstance._base.record import Record, record_model
 from skstance._base.unanswered import UnansweredError
 from skstance._input.alignment import refuse_misaligned
 from skstance._input.labels import find_classes
@@ -140,6 +141,9 @@ class CascadeClassifier(Composite):
             if reasons := {int(unsure[at]): why for at, why in answers.reasons.items()}:
                 raise UnansweredError(reasons, probabilities)
         return np.log(probabilities + TINY).astype(np.float32)
+
+    def _describe(self) -> Record:
+        return {"fast": record_model(self.fast_), "slow": record_model(self.slow_)}
 
     def _align(self, answers: Answers) -> NDArray[np.float64]:
         return answers.over(self.classes_, "the classes of slow", "those of fast")

@@ -11,6 +11,7 @@ from skstance._base.answers import Answering, ask
 from skstance._base.classifier import TINY, Classifier
 from skstance._base.composite import Composite, fit_member, tell_roles
 from skstance._base.neural import ModuleClassifier
+from skstance._base.record import Record, record_model
 from skstance._distilled.lessons import Lessons
 from skstance._distilled.members import choose_student, is_local, refuse_too_dear, starts_from_head
 from skstance._distilled.picking import ask_the_least_sure
@@ -182,6 +183,7 @@ class DistilledClassifier(Composite):
         self._teach(lessons, plan)
         self.topics_, _ = group_strings(plan.rows.topics)
         self._measure_agreement(lessons, plan)
+        self._teacher_record = record_model(teacher)
 
     def _make_planner(self, seed: int) -> Planner:
         rate = self.mismatch_rate
@@ -216,6 +218,11 @@ class DistilledClassifier(Composite):
         if len(held_out):
             answers = self._run(plan.rows.take(held_out), "logits")
             self.agreement_ = float(np.mean(answers.argmax(1) == verdicts[held_out].argmax(1)))
+
+    def _describe(self) -> Record:
+        # Format 1 has no record of the teacher.
+        teacher = {"teacher": self._teacher_record} if hasattr(self, "_teacher_record") else {}
+        return {"student": record_model(self.student_)} | teacher
 
     def _refuses_unseen_topics(self) -> bool:
         if self.unseen_topics == "auto":

@@ -12,6 +12,7 @@ from skstance._input.names import role_of, spelling_key
 CONTEXT_COLUMN, MENTION_COLUMN = "context", "topic_mentioned"
 # Of what `annotate` adds.
 PROBABILITY_PREFIX, PROBLEM_COLUMN = "probability_", "problem"
+WEIGHT_COLUMN = "sampling_weight"
 ROWS_IN_SAMPLE = 200
 
 # Each role's names, from the surest down. Columns at most one step apart are rivals: a "comment"

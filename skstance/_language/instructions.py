@@ -1,4 +1,4 @@
-"""What an LLM is told."""
+"""What an LLM, or a coder, is told."""
 
 TASK = """\
 You label the stance of posts for a research study.
@@ -45,4 +45,11 @@ EXAMPLES = [
     ("Council to debate the library's opening hours on Monday", "longer library hours", "neutral"),
     ("Furious that they may scrap our bike lane. Hands off!", "bike lanes", "favor"),
     ("Sure, and my cat is the Pope. No study has shown that.", "Tea cures colds", "against"),
+]
+
+FOR_CODERS = [
+    "Label what the author of the post thinks of the topic.",
+    "A view that is only quoted, reported or mocked is not the author's.",
+    "Stance is not tone: an angry post can support the topic.",
+    "Label every post, also the hard ones, and leave the ids as they are.",
 ]

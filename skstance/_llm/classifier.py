@@ -166,6 +166,10 @@ class LLMClassifier(Learner):
         if len(self._prompt.opening) == 1 and not self.codebook:
             self._prompt.add_own_examples(self.label_roles_)
 
+    def _describe(self) -> dict[str, Any]:
+        system, *examples = self._prompt.opening
+        return {"instructions": system["content"], "n_examples": len(examples) // 2}
+
     def _reads_context(self) -> bool:
         return True
 

@@ -8,8 +8,9 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from skstance._utils.plots import AS_TEXT
 from skstance.inspection._models import as_one_row, find_classifier
-from skstance.inspection._plotting import AS_TEXT, Display, wrap
+from skstance.inspection._plotting import Display, wrap
 
 
 def word_attention(model: Any, text: str, topic: str | None = None) -> pd.Series:

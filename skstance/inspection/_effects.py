@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from skstance._utils.plots import AS_TEXT
 from skstance.inspection._models import as_one_row, find_classifier
-from skstance.inspection._plotting import AS_TEXT, Display, wrap
+from skstance.inspection._plotting import Display, wrap
 
 _BARS = {
     "direct": "The text alone (direct effect)",

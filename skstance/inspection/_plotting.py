@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-# Users' words are never read as formulas.
-AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+from skstance._utils.plots import AS_TEXT, make_axes
+
 _MOST_CELLS_WITH_NUMBERS = 150
 
 
@@ -17,11 +17,7 @@ class Display(ABC):
     def plot(self, ax: Any = None) -> Self:
         """Draw on ``ax``, or on a new figure, and set ``ax_`` and ``figure_``."""
         if ax is None:
-            try:
-                from matplotlib import pyplot
-            except ImportError as error:
-                raise ImportError("Plots need matplotlib. Install skstance[plot].") from error
-            _, ax = pyplot.subplots(figsize=self._size(), layout="constrained")
+            ax = make_axes(self._size())
         self._draw(ax)
         self.ax_, self.figure_ = ax, ax.figure
         return self

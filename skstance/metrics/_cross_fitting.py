@@ -41,7 +41,7 @@ def predict_unseen(
     X: Any,
     labeled: NDArray[np.intp],
     labels: NDArray[Any],
-    n_rows: int,
+    texts: NDArray[np.intp],
     *,
     n_folds: int,
     params: dict[str, Any],
@@ -50,6 +50,7 @@ def predict_unseen(
     """Cross-fit (Zrnic and Candès, 2024). All rows are dealt into folds, so each is predicted once.
 
     Labelled and other rows thereby meet the same models, which the correction relies on.
+    The copies of a text share a fold.
     """
     if isinstance(estimator, FrozenEstimator):
         return _predict(estimator, X)
@@ -60,8 +61,9 @@ def predict_unseen(
             estimator = clone(estimator).fit(X, None, **params)
         return _predict(estimator, X)
 
-    fold_of_row = rng.randint(n_folds, size=n_rows)
-    fold_of_row[labeled] = rng.permutation(len(labeled)) % n_folds
+    fold_of_text, known = rng.randint(n_folds, size=texts.max() + 1), pd.unique(texts[labeled])
+    fold_of_text[known] = rng.permutation(len(known)) % n_folds
+    fold_of_row = fold_of_text[texts]
     parts = []
     for fold in np.unique(fold_of_row):
         rows, is_used = np.flatnonzero(fold_of_row == fold), fold_of_row[labeled] != fold

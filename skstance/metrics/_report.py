@@ -10,7 +10,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, validate_params
 
 from skstance._input.alignment import refuse_misaligned
+from skstance._input.columns import WEIGHT_COLUMN
 from skstance._input.rows import group_strings, is_frame, read_rows, unwrap
+from skstance._utils.messages import warn
 from skstance.metrics._outcomes import f1_by_class, read_outcomes
 
 POOLED = "(pooled)"
@@ -72,6 +74,10 @@ def stance_report(
     """
     refuse_misaligned(y_true=y_true, y_pred=y_pred, topics=topics)
     outcomes, labeled = read_outcomes(y_true, neutral_label, stance_labels, y_pred=y_pred)
+    if getattr(y_true, "attrs", {}).get(WEIGHT_COLUMN):
+        warn(
+            "These labels are of an uneven sample, so the scores hold for it and not for all posts."
+        )
     metrics = ["macro_f1", "f_avg"][: 2 if outcomes.knows_sides or neutral_label == "auto" else 1]
     rng = check_random_state(random_state)
 

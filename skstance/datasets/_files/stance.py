@@ -1,9 +1,10 @@
 """The public reader."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from skstance._input.columns import Column, ColumnFinder, find_named, free_name, take_sample
+from skstance._input.layout import TEXT_NOTE
 from skstance.datasets._files.cells import read_kept, read_stances, read_texts, read_topics
 from skstance.datasets._files.formats import TableReader, read_arrow
 from skstance.datasets._files.table import Table, check_size, refuse_width
@@ -90,24 +92,54 @@ def read_stance(
         raise ValueError(f"default_topic must be a name or None, got {default_topic!r}.")
     reader = TableReader(given, encoding, quoted, sheet, member)
     is_table = isinstance(path, pa.Table)
-    try:
+    with _naming("the table" if is_table else path):
         table = read_arrow(path) if is_table else reader.read(Path(path).expanduser())
         return _take_columns(table, given, default_topic, keep_columns)
+
+
+def read_whole_table(path: Path, text_column: Column | None, **options: Any) -> pd.DataFrame:
+    """Return all columns under their own names, for work that hands them back."""
+    given = {} if text_column is None else {"text": text_column}
+    with _naming(path):
+        table = TableReader(given, **options).read(path)
+        text = _find_text(_make_finder(table, given, False))
+        _refuse_short_rows(table, [text])
+        is_post = ~_is_no_post(table, read_texts(table.column(text)))
+        columns: dict[Any, pd.Series] = {}
+        for at in _find_kept(table, "all", []):
+            columns[free_name(table.names[at], columns)] = read_kept(table.column(at)[is_post])
+    whole = pd.DataFrame(columns).reset_index(drop=True)
+    whole.attrs[TEXT_NOTE] = whole.columns[text]
+    return whole
+
+
+@contextmanager
+def _naming(source: object) -> Iterator[None]:
+    try:
+        yield
     except ValueError as error:
-        raise ValueError(f"Cannot read {'the table' if is_table else path}: {error}") from error
+        raise ValueError(f"Cannot read {source}: {error}") from error
+
+
+def _make_finder(table: Table, given: dict[str, Column], has_default: bool) -> ColumnFinder:
+    if not len(table.numbers):
+        raise ValueError("it has no rows of posts.")
+    return ColumnFinder(
+        table.names, lambda at: take_sample(table.fetch(at)), _REMEDY, has_default, given
+    )
+
+
+def _find_text(finder: ColumnFinder) -> int:
+    if (text := finder.find("text")) is None:
+        raise finder.refuse("text")
+    return text
 
 
 def _take_columns(
     table: Table, given: dict[str, Column], default_topic: str | None, kept: Sequence[Column]
 ) -> tuple[pd.DataFrame, pd.Series | None]:
-    if not len(table.numbers):
-        raise ValueError("it has no rows of posts.")
     has_default = default_topic is not None
-    finder = ColumnFinder(
-        table.names, lambda at: take_sample(table.fetch(at)), _REMEDY, has_default, given
-    )
-    if (text := finder.find("text")) is None:
-        raise finder.refuse("text")
+    text = _find_text(finder := _make_finder(table, given, has_default))
     if (topic := finder.find("topic")) is None and not has_default:
         raise finder.refuse("topic", "Or give all rows one topic with default_topic=.")
     label = finder.find("label")

@@ -8,11 +8,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skstance._input.columns import CONTEXT_COLUMN, Column, ColumnFinder, find_named, take_sample
+from skstance._input.columns import (
+    CONTEXT_COLUMN,
+    PROBLEM_COLUMN,
+    Column,
+    ColumnFinder,
+    find_named,
+    read_name,
+    take_sample,
+)
 from skstance._input.names import spelling_key
-from skstance._input.rows import Rows, hash_rows, mend_unicode
+from skstance._input.rows import Rows, hash_rows, is_frame, mend_unicode
 
 NO_TEXT, NO_TOPIC = "no text", "no topic"
+# In a frame's attrs, the name of its texts.
+TEXT_NOTE = "text_column"
 _ROWS_PER_SLICE = 20_000
 # More than a student's default budget, and enough of each topic.
 _POSTS_FOR_FIT, _POSTS_OF_EACH_TOPIC = 25_000, 100
@@ -50,9 +60,18 @@ class Layout:
         topics: str | Sequence[str] | None,
         text_column: Column | None,
         models_topic: str | None,
+        topic_column: Column | None = None,
     ) -> Self:
         asked = [] if topics is None else _check_topics(topics)
-        names, given = list(posts.columns), {} if text_column is None else {"text": text_column}
+        names = list(posts.columns)
+        if text_column is None and (noted := posts.attrs.get(TEXT_NOTE)) in names:
+            text_column = names.index(noted)
+        given = {} if text_column is None else {"text": text_column}
+        if topic_column is not None:
+            given["topic"] = topic_column
+        elif "topic" in names and PROBLEM_COLUMN in names:
+            # `annotate` adds its own beside the user's "target" or "question".
+            given["topic"] = "topic"
         remedy = (
             "Choose the texts with text_column=, and the topics with topics= or a 'topic' column."
         )
@@ -111,6 +130,21 @@ class Layout:
             topics = posts.iloc[order, self.topic].reset_index(drop=True)
             is_chosen |= topics.groupby(topics).cumcount().to_numpy() < _POSTS_OF_EACH_TOPIC
         return posts.iloc[order[is_chosen]]
+
+
+def read_any_texts(X: Any) -> Rows | None:
+    """Return the rows of X, unless it holds only numbers or columns of other kinds."""
+    if is_frame(X):
+        if TEXT_NOTE not in getattr(X, "attrs", {}) and (
+            "text" not in [read_name(one)[0] for one in X.columns]
+        ):
+            return None
+    elif not isinstance(X, list | tuple | np.ndarray | pd.Series) or not isinstance(
+        np.asarray(list(X[:1]), object).flat[0], str
+    ):
+        return None
+    posts = as_pandas(X)
+    return Layout.find(posts, None, None, models_topic="any").read(posts)
 
 
 def _check_topics(topics: str | Sequence[str]) -> list[str]:

@@ -1,0 +1,3 @@
+from skstance.cli import main
+
+main(prog_name="skstance")

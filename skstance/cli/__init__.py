@@ -1,0 +1,5 @@
+"""The command line."""
+
+from skstance.cli.commands import main
+
+__all__ = ["main"]
