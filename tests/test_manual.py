@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -40,6 +41,8 @@ def users_files(tmp_path, monkeypatch):
 )
 def test_a_pages_examples_run(page, server):
     names = {}
+    if page.stem == "guide":
+        shutil.copytree(ROOT / "examples/study", ".", dirs_exist_ok=True)
     for code in EXAMPLE.findall(page.read_text("utf-8")):
         code = re.sub('base_url=".*?"', f'base_url="{server.url}"', code)
         exec(compile(code, page.name, "exec"), names)

@@ -1,47 +1,83 @@
-"""Students taught on a held-out topic's unlabeled tweets, and tested on its labelled ones."""
+"""Students beside their teacher, alone and in a cascade with it.
 
+On P-Stance they are taught on 10,000 tweets without labels, and tested on others of the same pool.
+On SemEval they are taught on a held-out topic's unlabeled tweets, which are unlike its test tweets.
+"""
+
+from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import joblib
 import pandas as pd
-from common import Results, leave_each_topic_out, parse_arguments, score_labels
+from common import (
+    Results,
+    leave_each_topic_out,
+    parse_arguments,
+    read_split,
+    score_labels,
+)
+from sklearn.frozen import FrozenEstimator
 
-from skstance import DistilledClassifier, ZeroShotClassifier
+from skstance import CascadeClassifier, DistilledClassifier, ZeroShotClassifier
+from skstance.baselines import NGramClassifier
 from skstance.datasets import fetch_semeval2016_unlabeled
 from skstance.presets import minilm_student, toad_small
 
-STUDENTS = {"small": toad_small, "MiniLM": minilm_student}
+STUDENTS = {"MiniLM": minilm_student, "small": toad_small, "n-grams": NGramClassifier}
+
+# A name, the arguments of `fit`, unlabeled posts to set a cascade's threshold on, and test rows.
+Task = tuple[str, dict[str, Any], pd.DataFrame, pd.DataFrame]
 
 
-def score_fold(
-    name: str, seed: int, cache: Path, topic: str, train: pd.DataFrame, test: pd.DataFrame
-) -> dict[str, float]:
-    teacher = ZeroShotClassifier(memory=cache)
+def list_tasks(with_semeval: bool) -> Iterator[Task]:
+    pool, others = (
+        read_split("pstance", part).sample(n, random_state=0)[["text", "topic"]]
+        for part, n in [("train", 10_000), ("dev", 1000)]
+    )
+    yield "P-Stance", {"X": pool}, others, read_split("pstance", "test")
+    for topic, train, test in leave_each_topic_out() if with_semeval else ():
+        # Atheism's unlabeled tweets have no raw text.
+        if topic != "Atheism":
+            pool = fetch_semeval2016_unlabeled(topic=topic)
+            yield topic, {"X": train, "y": train["stance"], "X_unlabeled": pool}, test, test
+
+
+def score(name: str, seed: int, cache: Path, task: Task) -> dict[str, float]:
+    _, given, others, test = task
+    teacher = ZeroShotClassifier(memory=cache).fit(given["X"], given.get("y"))
+    verdicts = teacher.predict(test)
+
+    def judge(predicted: Any) -> dict[str, float]:
+        return score_labels(test["stance"], predicted) | {
+            "agreement": (predicted == verdicts).mean(),
+            "neutral_share": (predicted == "NONE").mean(),
+            "teachers_neutrals": (predicted[verdicts == "NONE"] == "NONE").mean(),
+        }
+
     if name == "teacher":
-        return score_labels(test["stance"], teacher.fit(train, train["stance"]).predict(test))
-    model = DistilledClassifier(teacher, STUDENTS[name](memory=cache), random_state=seed)
-    model.fit(train, train["stance"], X_unlabeled=fetch_semeval2016_unlabeled(topic=topic))
+        return judge(verdicts)
+    student = STUDENTS[name]()
+    student.set_params(**{"memory": cache} if hasattr(student, "memory") else {})
+    model = DistilledClassifier(teacher, student, random_state=seed).fit(**given)
     joblib.dump(model, file := BytesIO())
-    return score_labels(test["stance"], model.predict(test)) | {
-        "agreement": model.agreement_,
-        "megabytes": file.tell() / 1e6,
-    }
+    cascade = CascadeClassifier(FrozenEstimator(model), FrozenEstimator(teacher)).fit(others)
+    cascaded = pd.Series(judge(cascade.predict(test))).add_prefix("cascade_").to_dict()
+    return judge(model.predict(test)) | cascaded | {"megabytes": file.tell() / 1e6}
 
 
 def main() -> None:
-    arguments = parse_arguments(__doc__, ["teacher", *STUDENTS])
+    arguments = parse_arguments(__doc__, ["teacher", *STUDENTS], full="also on SemEval")
     results = Results(arguments.output / "distillation.jsonl")
     for name in arguments.models:
         for seed in arguments.seeds[: 1 if name == "teacher" else None]:
-            for topic, train, test in leave_each_topic_out():
-                # Atheism's unlabeled tweets have no raw text.
-                if topic != "Atheism":
-                    measure = partial(score_fold, name, seed, arguments.output, topic, train, test)
-                    results.run(measure, model=name, seed=seed, topic=topic)
-    results.print_scores("topic")
-    print(pd.DataFrame(results.used).groupby("model").mean(numeric_only=True).to_markdown())
+            for task in list_tasks(arguments.full):
+                measure = partial(score, name, seed, arguments.output, task)
+                results.run(measure, model=name, seed=seed, topic=task[0])
+    table = pd.DataFrame(results.used).drop(columns="seed").groupby(["topic", "model"], sort=False)
+    print(table.agg(["mean", "std"]).T.to_string(float_format="%.3f"))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from skstance.metrics import compare_shares, estimate_regression, estimate_share
 from skstance.study import draw_sample
 
 CLASSES = ["AGAINST", "FAVOR", "NONE"]
-N_POSTS, N_LABELS, N_WEEKS, N_SAMPLES = 5000, 150, 12, 200
+N_POSTS, N_LABELS, N_WEEKS, N_SAMPLES = 3000, 150, 12, 150
 SMOOTH = expit(-1 + np.linspace(0, 1.2, N_WEEKS) + 0.3 * np.sin(np.linspace(0, 3, N_WEEKS)))
 
 
@@ -108,7 +108,8 @@ def simulate(design: Design, seed: int, folder: Path) -> dict[str, float]:
         )
         # Labels are copied onto retweets.
         y = posts["true"].where(posts["text"].isin(sample["text"]))
-        data = posts.filter(like="probability").set_axis(CLASSES, axis=1), posts, y
+        X = posts if design.has_retweets else posts.drop(columns="text")
+        data = posts.filter(like="probability").set_axis(CLASSES, axis=1), X, y
         weights = posts["text"].map(sample.set_index("text")["sampling_weight"])
         options = {"cluster": "author" if design.has_authors else None, "sample_weight": weights}
         regress = partial(estimate_regression, *data, formula="FAVOR ~ right", **options)
@@ -138,6 +139,7 @@ def simulate(design: Design, seed: int, folder: Path) -> dict[str, float]:
     return (
         groups["covers"].mean().to_dict()
         | widths.add_prefix("width of ").to_dict()
+        | {"points of share": groups["width"].median()["share"]}
         | weeks.mean().add_prefix("week ").to_dict()
         | {"least share with an interval": given.min()}
     )

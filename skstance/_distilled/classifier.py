@@ -13,7 +13,7 @@ from skstance._base.composite import Composite, fit_member, tell_roles
 from skstance._base.neural import ModuleClassifier
 from skstance._base.record import Record, record_model
 from skstance._distilled.lessons import Lessons
-from skstance._distilled.members import choose_student, is_local, refuse_too_dear, starts_from_head
+from skstance._distilled.members import choose_student, is_local, refuse_too_dear
 from skstance._distilled.picking import ask_the_least_sure
 from skstance._distilled.plan import Plan, Planner
 from skstance._distilled.teaching import teach
@@ -36,7 +36,7 @@ from skstance._utils.parameters import (
 from skstance._utils.seeds import draw_seed
 from skstance._zero_shot import ZeroShotClassifier
 
-_AUTO_LABEL_WEIGHT = _AUTO_MISMATCH_RATE = 0.5
+_AUTO_LABEL_WEIGHT = 0.5
 
 
 @parameters
@@ -55,8 +55,8 @@ class DistilledClassifier(Composite):
         ``text`` and ``topic``. A function takes ``(text, topic)``, or that frame. Rows on which the
         teacher answers None, or refuses, are left out with a warning.
     student : classifier, default=None
-        None means ``presets.toad_small()`` if the teacher is one of skstance's encoder models, and
-        otherwise ``ZeroShotClassifier()``, which learns from few answers. One from outside skstance
+        None means ``presets.minilm_student()`` if the teacher is one of skstance's encoder models,
+        and else ``ZeroShotClassifier()``, which learns from few answers. One from outside skstance
         is given a frame of ``text`` and ``topic``. It learns the probabilities through
         ``sample_weight`` or, if it takes none, the most probable labels.
     max_unlabeled : int or None, default=20000
@@ -72,10 +72,9 @@ class DistilledClassifier(Composite):
         On a row that has a true label, that label's share of what the student is taught. The rest
         is the teacher's, as far as the budget lasts. "auto" is 0.5 or, for a teacher that is none
         of skstance's encoder models and has unlabeled rows to read, 1.
-    mismatch_rate : "auto" or float, default="auto"
-        For each unlabeled row, so many texts on other topics are also shown with its topic. Posts
-        found by keyword are all on topic, and would not teach what to answer for the others. "auto"
-        is 0.5, or 0 for a student that starts from the stance head and so knows that already.
+    mismatch_rate : float, default=0
+        For each unlabeled row, so many texts on other topics are also shown with its topic. That is
+        for a student that is taught on posts found by keyword, and will also meet others.
     validation_fraction : float or None, default=0.1
         The share of the unlabeled rows, or without any of all rows, that is kept from the student
         to measure ``agreement_``. Where this is under 30 rows, none are.
@@ -118,7 +117,7 @@ class DistilledClassifier(Composite):
     selection: Literal["auto", "random"] = "auto"
     temperature: Positive = 0.3
     label_weight: Auto | Share = "auto"
-    mismatch_rate: Auto | NotNegative = "auto"
+    mismatch_rate: NotNegative = 0.0
     validation_fraction: Fraction | None = 0.1
     unseen_topics: Auto | UnseenTopics = "auto"
     random_state: RandomState = None
@@ -186,11 +185,10 @@ class DistilledClassifier(Composite):
         self._teacher_record = record_model(teacher)
 
     def _make_planner(self, seed: int) -> Planner:
-        rate = self.mismatch_rate
-        if isinstance(rate, str):
-            rate = 0.0 if starts_from_head(self.student_) else _AUTO_MISMATCH_RATE
         can_pick = self.selection == "auto" and isinstance(self.student_, ZeroShotClassifier)
-        return Planner(self.max_unlabeled, rate, can_pick, self.validation_fraction, seed)
+        return Planner(
+            self.max_unlabeled, self.mismatch_rate, can_pick, self.validation_fraction, seed
+        )
 
     def _teach(self, lessons: Lessons, plan: Plan) -> None:
         known, y = lessons.write_targets()

@@ -6,12 +6,9 @@ from sklearn.frozen import FrozenEstimator
 
 from skstance._base.composite import is_estimator
 from skstance._base.neural import ModuleClassifier
-from skstance._crab import CRABClassifier
+from skstance._distilled.presets import minilm_student
 from skstance._llm import LLMClassifier
-from skstance._toad import TOADClassifier
-from skstance._toad.presets import toad_small
 from skstance._zero_shot import ZeroShotClassifier
-from skstance.embeddings import ContextualEmbeddings
 
 
 def is_local(teacher: Any) -> bool:
@@ -23,14 +20,7 @@ def is_local(teacher: Any) -> bool:
 
 def choose_student(teacher: Any) -> Any:
     """A small student needs thousands of answers to match a model that has had none."""
-    return toad_small() if is_local(teacher) else ZeroShotClassifier()
-
-
-def starts_from_head(student: Any) -> bool:
-    if isinstance(student, TOADClassifier):
-        reads_pairs = isinstance(student.embeddings, ContextualEmbeddings | None)
-        return reads_pairs and bool(student.stance_head)
-    return isinstance(student, ZeroShotClassifier | CRABClassifier) and student._wants_head()
+    return minilm_student() if is_local(teacher) else ZeroShotClassifier()
 
 
 def refuse_too_dear(teacher: Any, n_rows: int) -> None:

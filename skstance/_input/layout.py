@@ -162,6 +162,8 @@ def _read_cells(column: pd.Series) -> list[str]:
         # A spreadsheet turns the post "2024" into a number.
         return "" if pd.isna(cell) else str(cell)
 
+    if isinstance(column.array, pd.arrays.ArrowStringArray):
+        return list(map(str.strip, column.array.to_numpy(object, na_value="")))
     return [
         mend_unicode(cell.strip()) if isinstance(cell, str) else read(cell)
         for cell in column.tolist()

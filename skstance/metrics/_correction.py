@@ -49,7 +49,7 @@ class Estimate(NamedTuple):
     variance: float
     freedom: float
     size: float  # as how many independent labels the sample counts
-    skew: float | None
+    skew: float
     influence: Floats  # of each row
 
     def bound(self, confidence: float) -> tuple[float, float]:
@@ -63,9 +63,8 @@ class Estimate(NamedTuple):
         d * skew - d ** 2. That is exact for labels alone.
         """
         z, value = student.ppf((1 + confidence) / 2, self.freedom), np.clip(self.value, 0, 1)
-        # A class that no label has, or every label, can only be off one way.
-        step, skew = z**2 / self.size, 1 - 2 * value if self.skew is None else self.skew
-        shift = step * skew / 2
+        step = z**2 / self.size
+        shift = step * self.skew / 2
         radius = np.sqrt(shift**2 + (1 + step) * z**2 * self.variance)
         low, high = (value + (shift + sign * radius) / (1 + step) for sign in (-1, 1))
         return np.clip(low, 0, value), np.clip(high, value, 1)
@@ -87,6 +86,7 @@ class Correction:
         self.design = np.ones((len(sample.masses), 1)) if design is None else design
         self._true, self._predicted = sample.true[:, column], sample.predicted[:, column]
         self._groupings = sample.list_groupings()
+        self._n_texts = np.count_nonzero(np.bincount(sample.texts, sample.weights))
         self._solve(trust or 0.0)
         if trust is None:
             self._solve(self._tune_trust())
@@ -101,25 +101,27 @@ class Correction:
         influence = of_errors + trust * sample.masses * (guesses - sample.masses @ guesses)
 
         pulls = np.abs(reach) * sample.weights
-        by_text = np.bincount(sample.texts, pulls) ** 2
-        unseen = _UNSEEN_ERRORS * trust**2 * (by_text @ by_text) / by_text.sum()
-        variance = self.sum_squares(influence) + unseen
+        squares, value = pulls**2, self.coefficients @ contrast
+        size = 1 / squares.sum()
+        unseen = _UNSEEN_ERRORS * size * (squares @ squares)
+        variance = self.sum_squares(influence) + trust**2 * unseen
         # Satterthwaite's, as if each cluster were of one mind.
         stakes = np.maximum(pulls, trust * np.abs(reach) * sample.masses)
         spreads = [np.bincount(codes, stakes) ** 2 for codes in self._groupings[:2]]
-        freedom = min(one.sum() ** 2 / (one @ one) for one in spreads) - 1
-        size, sums = 1 / by_text.sum(), np.bincount(sample.texts, of_errors)
-        spread = sums @ sums + unseen
-        skew = size * (sums**3).sum() / spread if spread > _TINY else None
-        value = self.coefficients @ contrast
-        return Estimate(value, variance, max(freedom, _LEAST_FREEDOM), size, skew, influence)
+        freedom = max(min(one.sum() ** 2 / (one @ one) for one in spreads) - 1, _LEAST_FREEDOM)
+        # Where few mistakes are seen, a share's are taken to be as skewed as its labels.
+        cubes = size * (of_errors**2 @ of_errors) + unseen * (1 - 2 * np.clip(value, 0, 1))
+        skew = cubes / (of_errors @ of_errors + unseen)
+        return Estimate(value, variance, freedom, min(size, self._n_texts), skew, influence)
 
     def sum_squares(self, influence: Floats) -> float:
         """A cluster's residuals are short by its own pull on the fit (Bell and McCaffrey, 2002)."""
         sums = []
         for codes in self._groupings:
             leverage = np.bincount(codes, self._leverage).clip(max=_MOST_LEVERAGE)
-            sums.append((np.bincount(codes, influence) ** 2 / (1 - leverage)).sum())
+            # Copies are of one mind, so they get the jackknife's larger allowance.
+            shortfall = (1 - leverage) ** (2 if codes is self.sample.texts else 1)
+            sums.append((np.bincount(codes, influence) ** 2 / shortfall).sum())
         # Two-way clustering (Cameron, Gelbach and Miller, 2011).
         return max(*sums[:2], sum(sums[:2]) - sum(sums[2:]))
 

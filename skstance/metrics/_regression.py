@@ -117,7 +117,7 @@ def estimate_regression(
 def _read_terms(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     """Refuse gaps. Numbers from a text file are strings, which would each become a term."""
     table = study.read_groups(table, "formula") if table.shape[1] else table
-    for name in table.select_dtypes(object):
+    for name in table.select_dtypes([object, "str"]):
         with suppress(ValueError, TypeError):
             table[name] = pd.to_numeric(table[name].where(study.is_post))
     return table

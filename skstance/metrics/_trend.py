@@ -13,7 +13,7 @@ from skstance.metrics._study import Study, check_options
 from skstance.metrics._trend_plot import Trend
 
 _MOST_PERIODS, _MOST_PERIODS_UNASKED = 1000, 60
-_LABELS_FOR_EACH_KNOT, _MOST_KNOTS = 35, 12
+_LABELS_FOR_EACH_KNOT, _MOST_KNOTS = 40, 12
 # A model that sees less of a change than this tells too little of its size.
 _LEAST_SLOPE = 0.3
 _CHANCE_OF_JUMP = 0.01
@@ -40,7 +40,7 @@ def estimate_trend(
     """Estimate each stance's share as a smooth curve over time, with a band.
 
     The labels of all periods are pooled, so each period needs none of its own. The curve is a
-    spline with a knot for every 35 labels. Where the predictions show a sudden change that it
+    spline with a knot for every 40 labels. Where the predictions show a sudden change that it
     smooths away, the band widens to hold that.
 
     Parameters
@@ -146,7 +146,7 @@ def _make_basis(places: Floats, labeled: Codes, n_labels: int) -> Floats | None:
     """Return a natural spline's weights on its knots, for each period."""
     if len(known := np.unique(labeled)) < 2:
         return None
-    n_knots = min(max(n_labels // _LABELS_FOR_EACH_KNOT, 2), _MOST_KNOTS, len(known))
+    n_knots = min(max(-(-n_labels // _LABELS_FOR_EACH_KNOT), 2), _MOST_KNOTS, len(known))
     knots = places[known[np.linspace(0, len(known) - 1, n_knots).round().astype(int)]]
     return CubicSpline(knots, np.eye(n_knots), bc_type="natural")(places)
 

@@ -10,13 +10,12 @@ from skstance import (
     CascadeClassifier,
     DistilledClassifier,
     LLMClassifier,
-    TOADClassifier,
     TweetPreprocessor,
     ZeroShotClassifier,
 )
 from skstance._base.answers import measure_margins
 from skstance._distilled.members import choose_student
-from skstance.baselines import NGramClassifier
+from skstance.baselines import NGramClassifier, TransformerClassifier
 
 
 def small():
@@ -48,7 +47,7 @@ def test_every_kind_of_teacher_keeps_to_the_budget(posts, server, kind):
         "llm": LLMClassifier("teaching", base_url=server.url),
     }[kind]
     model = DistilledClassifier(
-        teacher, small(), max_unlabeled=90, label_weight=0.5, random_state=0
+        teacher, small(), max_unlabeled=90, label_weight=0.5, mismatch_rate=0.5, random_state=0
     )
     model.fit(X[::7], y[::7], X_unlabeled=X * 2)
     asked = oracle.asked or [(one.row["post"], one.row["topic"]) for one in server.requests]
@@ -138,7 +137,7 @@ def test_a_budget_beyond_the_teachers_cap_is_refused_before_any_request(zero_sho
 def test_only_a_local_teacher_gets_the_small_student():
     llm, local = LLMClassifier("any", base_url="http://localhost/v1"), ZeroShotClassifier()
     for teacher in (local, make_pipeline(TweetPreprocessor(), FrozenEstimator(local))):
-        assert type(choose_student(teacher)) is TOADClassifier
+        assert type(choose_student(teacher)) is TransformerClassifier
     for teacher in (llm, len, small(), CascadeClassifier(local, llm)):
         assert type(choose_student(teacher)) is ZeroShotClassifier
 

@@ -17,7 +17,7 @@ def sheet(scored, tmp_path):
 
 
 def read(path):
-    return pd.read_excel(path, keep_default_na=False)
+    return pd.read_excel(path, engine="openpyxl", keep_default_na=False)
 
 
 def test_a_sheet_is_blind_and_has_a_drop_down_and_the_codebook(scored, tmp_path):
