@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -56,6 +57,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--store-models", action="store_true", help="add the models that tests/stored lacks"
     )
+
+
+def pytest_collection_finish():
+    """Collections would otherwise walk through the libraries' million objects again and again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,7 +1,7 @@
 """How often 95% intervals hold the truth in hard designs, and how wide they are.
 
 A post is drawn by its true stance from real pairs of label and prediction: `ZeroShotClassifier()`'s
-on 1,000 SemEval tweets or, for the good teacher, a frontier LLM's recorded answers on MPCHI and Emergent.
+on 1,000 SemEval tweets or, for the good teacher, an LLM's recorded answers on MPCHI and Emergent.
 """
 
 from dataclasses import dataclass

@@ -54,6 +54,11 @@ def open_checkpoint(path: Path, model: str, posts: str) -> Iterator[Checkpoint]:
                     database.execute(
                         "CREATE TABLE chunks (start PRIMARY KEY, probabilities, reasons)"
                     )
+                # With no answer in it, there is nothing to keep.
+                if not database.execute(
+                    "SELECT version, probabilities FROM job, chunks"
+                ).fetchone():
+                    database.execute("DELETE FROM job")
                     database.execute("INSERT INTO job VALUES (?, ?, ?)", [_VERSION, model, posts])
                 found = database.execute("SELECT version, model, posts FROM job").fetchone()
             others = "another release", "another model", "other posts or topics"

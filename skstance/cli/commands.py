@@ -19,12 +19,13 @@ _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 class _Program(click.Group):
-    def main(self, *arguments: Any, **options: Any) -> NoReturn:  # type: ignore[override]
+    def main(self, *arguments: Any, **options: Any) -> NoReturn:
         """Give every error as one line. SKSTANCE_DEBUG=1 shows the traceback."""
+        options["standalone_mode"] = False
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
-                sys.exit(super().main(*arguments, **options, standalone_mode=False))
+                sys.exit(super().main(*arguments, **options))
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             sys.exit(error.exit_code)

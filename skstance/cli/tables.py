@@ -5,6 +5,7 @@ import datetime
 import json
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,10 @@ def _write_excel(table: pd.DataFrame, path: Path) -> None:
         if pd.isna(value := _flatten(value)):
             return None
         is_zoned = isinstance(value, datetime.datetime) and value.tzinfo is not None
-        is_exact = isinstance(value, int | float | np.number) and abs(value) < _LARGEST_EXACT
+        is_exact = (
+            isinstance(value, int | float | np.integer | np.floating)
+            and abs(float(value)) < _LARGEST_EXACT
+        )
         if is_exact or (isinstance(value, datetime.date | np.bool_) and not is_zoned):
             return value
         return make_text_cell(sheet, str(value))
@@ -109,4 +113,8 @@ def _flatten(cell: Any) -> Any:
     )
 
 
-_WRITERS = {".csv": _write_csv, ".xlsx": _write_excel, ".parquet": _write_parquet}
+_WRITERS: dict[str, Callable[..., None]] = {
+    ".csv": _write_csv,
+    ".xlsx": _write_excel,
+    ".parquet": _write_parquet,
+}

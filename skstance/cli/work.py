@@ -1,5 +1,6 @@
 """What each command does: a file in, a call of the library, a file out."""
 
+import shutil
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -31,6 +32,10 @@ def predict(
     **options: Any,
 ) -> None:
     check_output(output, overwrite, file, options["model"])
+    # An LLM's answers are paid for, so none may wait for the checkpoint's next chunk.
+    answers = output and output.with_name(f"{output.name}.answers")
+    if is_kept_here := bool(options["llm"] and not options["memory"]):
+        options["memory"] = answers
     model = _load_model(*map(options.pop, _MODEL_OPTIONS))
     if topics and topic_column is not None:
         raise ValueError("Give --topic or --topic-column, and not both.")
@@ -41,6 +46,8 @@ def predict(
     write_table(skstance.annotate(model, posts, **options), output)
     if checkpoint:
         checkpoint.unlink()
+    if answers and is_kept_here:
+        shutil.rmtree(answers, ignore_errors=True)
 
 
 def train(file: Path, method: str, output: Path, overwrite: bool, **options: Any) -> None:
@@ -78,7 +85,7 @@ def sample(
     drawn = draw_sample(
         scored, n, width=width, by=list(by) or None, strategy=strategy, random_state=seed
     )
-    write_sheet(drawn, output, codebook=codebook and codebook.read_text("utf-8-sig"))
+    write_sheet(drawn, output, codebook=codebook.read_text("utf-8-sig") if codebook else None)
     click.echo(f"{len(drawn)} posts to label are in {output}.", err=True)
 
 

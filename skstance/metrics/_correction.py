@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from scipy.stats import t as student
 
-Floats, Codes = NDArray[np.float64], NDArray[np.intp]
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
 
 # One mistake each way is assumed beyond those seen, as a small sample may hold none.
 _UNSEEN_ERRORS = 2
@@ -86,7 +87,7 @@ class Correction:
         self.design = np.ones((len(sample.masses), 1)) if design is None else design
         self._true, self._predicted = sample.true[:, column], sample.predicted[:, column]
         self._groupings = sample.list_groupings()
-        self._n_texts = np.count_nonzero(np.bincount(sample.texts, sample.weights))
+        self._n_texts = int(np.count_nonzero(np.bincount(sample.texts, sample.weights)))
         self._solve(trust or 0.0)
         if trust is None:
             self._solve(self._tune_trust())
@@ -101,18 +102,19 @@ class Correction:
         influence = of_errors + trust * sample.masses * (guesses - sample.masses @ guesses)
 
         pulls = np.abs(reach) * sample.weights
-        squares, value = pulls**2, self.coefficients @ contrast
+        squares, value = pulls**2, float(self.coefficients @ contrast)
         size = 1 / squares.sum()
         unseen = _UNSEEN_ERRORS * size * (squares @ squares)
         variance = self.sum_squares(influence) + trust**2 * unseen
         # Satterthwaite's, as if each cluster were of one mind.
         stakes = np.maximum(pulls, trust * np.abs(reach) * sample.masses)
         spreads = [np.bincount(codes, stakes) ** 2 for codes in self._groupings[:2]]
-        freedom = max(min(one.sum() ** 2 / (one @ one) for one in spreads) - 1, _LEAST_FREEDOM)
+        counts = [float(one.sum() ** 2 / (one @ one)) for one in spreads]
+        freedom = max(min(counts) - 1, _LEAST_FREEDOM)
         # Where few mistakes are seen, a share's are taken to be as skewed as its labels.
         cubes = size * (of_errors**2 @ of_errors) + unseen * (1 - 2 * np.clip(value, 0, 1))
         skew = cubes / (of_errors @ of_errors + unseen)
-        return Estimate(value, variance, freedom, min(size, self._n_texts), skew, influence)
+        return Estimate(value, float(variance), freedom, min(size, self._n_texts), skew, influence)
 
     def sum_squares(self, influence: Floats) -> float:
         """A cluster's residuals are short by its own pull on the fit (Bell and McCaffrey, 2002)."""

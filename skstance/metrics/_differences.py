@@ -65,9 +65,9 @@ def compare_shares(
     0.5
     """
     study = Study.read(
-        model, X, y, groups is None, cluster, unit, repeats, sample_weight, cv, params, random_state
+        model, X, y, groups, cluster, unit, repeats, sample_weight, cv, params, random_state
     )
-    (name, sides), *others = study.read_groups(by, "by").items()
+    (name, sides), *others = study.read_columns(by, "by").items()
     levels = sides[study.is_post].drop_duplicates().sort_values().tolist()
     if others or len(levels) < 2 or reference not in [None, *levels]:
         raise ValueError(
@@ -75,7 +75,7 @@ def compare_shares(
             f"{levels[:9]} and {reference!r}."
         )
     reference = levels[0] if reference is None else reference
-    keys = study.read_groups(groups).drop(columns=name, errors="ignore")
+    keys = study.keys.drop(columns=name, errors="ignore")
     parts = []
     for names, rows in study.split(keys if keys.shape[1] else keys.assign(_=0)):
         for level in (one for one in levels if one != reference):

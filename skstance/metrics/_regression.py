@@ -78,9 +78,10 @@ def estimate_regression(
     used = [name for name in table.columns if name in terms.required_variables]
     if any(name == "stance" or str(name).startswith(PROBABILITY_PREFIX) for name in used):
         raise ValueError("A predicted stance is corrected only as the outcome, and not as a term.")
-    by_topic = groups is None and "topic" not in used
+    is_pooled = groups is None and "topic" in used
+    groups = np.zeros(len(table)) if is_pooled else groups
     study = Study.read(
-        model, X, y, by_topic, cluster, unit, repeats, sample_weight, cv, params, random_state
+        model, X, y, groups, cluster, unit, repeats, sample_weight, cv, params, random_state
     )
     names = [spelling_key(str(label)) for label in study.classes]
     if not right or spelling_key(outcome) not in names:
@@ -88,11 +89,7 @@ def estimate_regression(
             f"formula must be one of {study.classes}, '~' and the terms; got {formula!r}."
         )
     column, table = names.index(spelling_key(outcome)), _read_terms(table[used], study)
-    is_pooled = groups is None and not by_topic
-    keys, parts = (
-        pd.DataFrame({"_": [0] * len(table)}) if is_pooled else study.read_groups(groups),
-        [],
-    )
+    keys, parts = study.keys, []
     for group, rows in study.split(keys):
         matrix = terms.get_model_matrix(table.iloc[rows], na_action="raise", context={"np": np})
         design = np.asarray(matrix, float)
@@ -116,7 +113,7 @@ def estimate_regression(
 
 def _read_terms(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     """Refuse gaps. Numbers from a text file are strings, which would each become a term."""
-    table = study.read_groups(table, "formula") if table.shape[1] else table
+    table = study.read_columns(table, "formula") if table.shape[1] else table
     for name in table.select_dtypes([object, "str"]):
         with suppress(ValueError, TypeError):
             table[name] = pd.to_numeric(table[name].where(study.is_post))

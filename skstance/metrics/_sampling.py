@@ -14,13 +14,14 @@ from skstance._input.rows import group_strings, is_frame
 from skstance.metrics._correction import Codes, Floats
 
 
-def find_copies(X: Any, n_rows: int, labeled: Codes, labels: NDArray[Any]) -> tuple[Codes, Codes]:
+def find_copies(X: Any, groups: Codes, labeled: Codes, labels: NDArray[Any]) -> tuple[Codes, Codes]:
     """Number the distinct texts, and the distinct pairs of text and topic."""
-    own = np.arange(n_rows)
+    own = np.arange(len(groups))
     if (rows := read_any_texts(X)) is None:
         return own, own
     texts = pd.factorize(identify(rows, with_topic=False))[0]
-    topics = group_strings(rows.topics)[1]
+    # Where X names no topics the groups may be those, and a label must not cross to another.
+    topics = group_strings(rows.topics)[1] if any(rows.topics) else groups
     copies = texts * (topics.max() + 1) + topics
     # Labels that differ were not copied: the text is a stand-in, such as "[deleted]".
     n_labels = pd.Series(labels).groupby(copies[labeled]).transform("nunique").to_numpy()

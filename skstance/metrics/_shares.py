@@ -91,9 +91,9 @@ def estimate_shares(
     [0.6, 0.4]
     """
     study = Study.read(
-        model, X, y, groups is None, cluster, unit, repeats, sample_weight, cv, params, random_state
+        model, X, y, groups, cluster, unit, repeats, sample_weight, cv, params, random_state
     )
-    keys, parts = study.read_groups(groups), []
+    keys, parts = study.keys, []
     for names, rows in study.split(keys):
         sample, reason = study.take(rows), study.find_fault(rows)
         ours, alone = (

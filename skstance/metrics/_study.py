@@ -55,7 +55,7 @@ class Study:
     clusters: Codes | None
     is_by_cluster: bool
     is_post: NDArray[np.bool_]
-    topics: pd.DataFrame | None
+    keys: pd.DataFrame  # each row's group
 
     @classmethod
     def read(
@@ -63,7 +63,7 @@ class Study:
         model: Any,
         X: Any,
         y: Any,
-        needs_topics: bool,
+        groups: Any,
         cluster: Any,
         unit: str,
         repeats: str,
@@ -72,7 +72,9 @@ class Study:
         params: dict[str, Any] | None,
         random_state: Any,
     ) -> Self:
-        refuse_misaligned(predictions=model, X=X, y=y, cluster=cluster, sample_weight=sample_weight)
+        refuse_misaligned(
+            predictions=model, X=X, y=y, groups=groups, cluster=cluster, sample_weight=sample_weight
+        )
         X, is_estimator = unwrap(X), hasattr(model, "fit")
         if is_estimator and X is None:
             raise ValueError("An estimator needs the posts. Pass them as X.")
@@ -82,18 +84,26 @@ class Study:
             raise ValueError("There are no rows; at least one is needed.")
         if not is_estimator and (n_given := _num_samples(model)) != n_rows:
             raise ValueError(f"There are {n_given} predictions for {n_rows} rows; they must match.")
-        problems = pd.Series(list(X[PROBLEM_COLUMN]) if _is_annotated(X) else [None] * n_rows)
+        problems = _read_problems(X, n_rows)
         is_post = ~problems.isin([NO_TEXT, NO_TOPIC]).to_numpy()
         labeled, labels = read_some_labels([None] * n_rows if y is None else y, n_rows=n_rows)
         labeled, labels = labeled[is_post[labeled]], labels[is_post[labeled]]
-        texts, copies = find_copies(X if repeats == "merge" else None, n_rows, labeled, labels)
+        keys = (
+            find_topics(model, X, is_post)
+            if groups is None
+            else read_groups(groups, X, is_post, "groups")
+        )
+        texts, copies = find_copies(
+            X if repeats == "merge" else None, _number(keys), labeled, labels
+        )
         weights = read_weights(sample_weight, X, y, labeled, copies)
         # One row stands for each labelled text, so that copying a label changes nothing.
         _, firsts = np.unique(copies[labeled], return_index=True)
-        labeled, labels, weights = (one[np.sort(firsts)] for one in (labeled, labels, weights))
+        firsts.sort()
+        labeled, labels, weights = labeled[firsts], labels[firsts], weights[firsts]
 
         if is_estimator:
-            rows, options = np.flatnonzero(is_post), {"n_folds": cv, "params": params or {}}
+            rows = np.flatnonzero(is_post)
             table = predict_unseen(
                 model,
                 X if is_post.all() else _safe_indexing(X, rows),
@@ -101,10 +111,11 @@ class Study:
                 labels,
                 texts[rows],
                 rng=check_random_state(random_state),
-                **options,
+                n_folds=cv,
+                params=params or {},
             )
         else:
-            rows = np.flatnonzero(problems.fillna("") == "")
+            rows = np.flatnonzero(problems == "")
             table = read_predictions(model if len(rows) == n_rows else _safe_indexing(model, rows))
         labels = match_labels(labels, "y", table.columns.to_numpy(), "the predictions")
         classes = sorted({*table.columns, *labels.tolist()})
@@ -126,12 +137,12 @@ class Study:
             None if cluster is None else _number(read_groups(cluster, X, is_post, "cluster")),
             unit == "cluster",
             is_post,
-            find_topics(model, X, is_post) if needs_topics else None,
+            keys,
         )
 
-    def read_groups(self, groups: Any, name: str = "groups") -> pd.DataFrame:
-        refuse_misaligned(X=self.X, **{name: groups})
-        return self.topics if groups is None else read_groups(groups, self.X, self.is_post, name)
+    def read_columns(self, given: Any, argument: str) -> pd.DataFrame:
+        refuse_misaligned(X=self.X, **{argument: given})
+        return read_groups(given, self.X, self.is_post, argument)
 
     def split(self, keys: pd.DataFrame) -> Iterator[tuple[dict[Any, Any], Codes]]:
         """Yield each group's names and rows."""
@@ -160,7 +171,7 @@ class Study:
         if len(drawn) < least:
             return f"Too few labels: {len(drawn)}. Label at least {least} texts, drawn at random."
         # Kish (1965).
-        if round(size := drawn.sum() ** 2 / (drawn @ drawn)) < least:
+        if round(size := float(drawn.sum() ** 2 / (drawn @ drawn))) < least:
             return f"Too few labels: their uneven weights count as {size:.0f} of {least}."
         if (
             self.clusters is not None
@@ -179,8 +190,14 @@ class Study:
         return ""
 
 
-def _is_annotated(X: Any) -> bool:
-    return is_frame(X) and {"stance", PROBLEM_COLUMN} <= set(X.columns)
+def _read_problems(X: Any, n_rows: int) -> pd.Series:
+    """Return why `annotate` gave a row no stance, or ""."""
+    if not (is_frame(X) and {"stance", PROBLEM_COLUMN} <= set(X.columns)):
+        return pd.Series("", range(n_rows))
+    stances, problems = (
+        pd.Series(X[name].to_list(), dtype=object).fillna("") for name in ("stance", PROBLEM_COLUMN)
+    )
+    return problems.where(stances == "", "")
 
 
 def _number(keys: pd.DataFrame) -> Codes:

@@ -73,10 +73,10 @@ def estimate_trend(
     [0.0, 0.3, 0.6, 0.9]
     """
     study = Study.read(
-        model, X, y, groups is None, cluster, unit, repeats, sample_weight, cv, params, random_state
+        model, X, y, groups, cluster, unit, repeats, sample_weight, cv, params, random_state
     )
-    (name, times), *_ = study.read_groups(time, "time").items()
-    periods, keys, parts = _read_periods(times[study.is_post], freq), study.read_groups(groups), []
+    (name, times), *_ = study.read_columns(time, "time").items()
+    periods, keys, parts = _read_periods(times[study.is_post], freq), study.keys, []
     for names, rows in study.split(keys):
         codes, starts = pd.factorize(periods[rows], sort=True)
         sample, reason = study.take(rows), study.find_fault(rows)
@@ -166,7 +166,7 @@ def _trace(
 
 
 def _find_jumps(sample: Sample, column: int, periods: Codes, basis: Floats) -> Floats:
-    """Return how far each period's share seems to lie off any smooth curve, unless that is chance."""
+    """Return how far each period's share lies off any smooth curve, unless that is chance."""
     predicted, true = sample.predicted[:, column], sample.true[:, column]
     masses = np.bincount(periods, sample.masses)
     means, roots = np.bincount(periods, sample.masses * predicted) / masses, np.sqrt(masses)

@@ -86,7 +86,7 @@ def test_values_of_any_kind_can_be_written(suffix):
 
 def test_a_run_that_fails_writes_nothing_and_resumes(server, monkeypatch):
     monkeypatch.setattr(job, "_ROWS_PER_CHUNK", 100)
-    server.script = lambda request: fail(401) if len(server.requests) > 200 else by_cue(request)
+    server.script = lambda request: fail(401) if len(server.requests) > 230 else by_cue(request)
     command = "predict", "posts.csv", "--llm=resuming", f"--base-url={server.url}", "-o", "a.csv"
     assert "SKSTANCE_API_KEY" in run(*command, code=1).stderr
     assert not Path("a.csv").exists()
@@ -95,7 +95,8 @@ def test_a_run_that_fails_writes_nothing_and_resumes(server, monkeypatch):
     run(*command)
     scored = pd.read_csv("a.csv", keep_default_na=False)
     assert scored["stance"].equals(scored["label"])
-    assert len(server.requests) == 160
+    assert len(server.requests) == 130
+    assert [path.name for path in Path().glob("a.*")] == ["a.csv"]
 
 
 def test_an_output_is_whole_or_as_it_was(monkeypatch):

@@ -45,6 +45,8 @@ LACKING = {
     "learning": ["llm"],
     # Routing and the slower tests concern `fit`, so each `fit` is tried with them once.
     "own fit": [name for name in BASELINES if name not in MAIN],
+    # The tests of dozens of fits leave out the baselines that inherit the same `fit` as CRAB.
+    "quick fit": [name for name in BASELINES if name != "ngram"],
     "probabilities": list(TRANSFORMERS),
     "module": ["distilled", "ngram", "llm", "cascade", *TRANSFORMERS],
 }

@@ -47,12 +47,20 @@ def classifier(make_class):
 
 
 @pytest.fixture
+def hasty(classifier):
+    """For tests that compare two ways to fit, and need no accuracy."""
+    names = [name for name in classifier.get_params() if name.endswith("max_epochs")]
+    return classifier.set_params(**dict.fromkeys(names, 1))
+
+
+@pytest.fixture
 def data(posts):
     order = np.random.default_rng(0).permutation(len(posts[0]))[:180]
     X = pd.DataFrame(posts[0], columns=["Tweet", "Target"]).iloc[order]
     return X, pd.Series(posts[1]).iloc[order]
 
 
+@pytest.mark.usefixtures("hasty")
 def test_a_pipeline_passes_sample_weights_on(classifier, data, routing):
     X, y = data
     weights = np.where(y == "NONE", 5.0, 1.0)
@@ -65,8 +73,8 @@ def test_a_pipeline_passes_sample_weights_on(classifier, data, routing):
     np.testing.assert_array_equal(pipeline.predict_proba(X), expected)
 
 
+@pytest.mark.usefixtures("hasty")
 def test_searches_and_ensembles_hold_the_model_that_a_plain_fit_gives(classifier, data, routing):
-    classifier.set_params(**{"max_epochs": 1} if hasattr(classifier, "max_epochs") else {})
     options, expected = (
         {"cv": 2, "scoring": "neg_log_loss"},
         classifier.fit(*data).predict_proba(data[0]),
@@ -85,7 +93,7 @@ def test_searches_and_ensembles_hold_the_model_that_a_plain_fit_gives(classifier
         np.testing.assert_array_equal(inner.predict_proba(data[0]), expected)
 
 
-@pytest.mark.needs("own fit", "learning")
+@pytest.mark.needs("quick fit", "learning")
 def test_a_grid_search_nested_in_cross_validation(classifier, data):
     options = {"cv": LeaveOneTopicOut(), "scoring": f_avg_scorer, "error_score": "raise"}
     search = GridSearchCV(classifier, make_grid(classifier), **options)
@@ -97,7 +105,7 @@ def test_a_grid_search_nested_in_cross_validation(classifier, data):
 @pytest.mark.parametrize(
     "resource", ["n_samples", pytest.param("max_epochs", marks=pytest.mark.needs("epochs"))]
 )
-@pytest.mark.needs("own fit", "learning")
+@pytest.mark.needs("quick fit", "learning")
 def test_a_halving_search(classifier, data, resource):
     limits = {"min_resources": 2, "max_resources": 4} if resource == "max_epochs" else {}
     search = HalvingGridSearchCV(
@@ -115,7 +123,8 @@ def test_a_halving_search(classifier, data, resource):
     assert search.best_params_[name] == values[1]
 
 
-@pytest.mark.needs("own fit")
+@pytest.mark.needs("quick fit")
+@pytest.mark.usefixtures("hasty")
 def test_out_of_fold_probabilities_agree_with_the_predictions(classifier, data, routing):
     predicted, probabilities = (
         cross_val_predict(classifier, *data, cv=LeaveOneTopicOut(), method=method)
@@ -124,7 +133,7 @@ def test_out_of_fold_probabilities_agree_with_the_predictions(classifier, data, 
     np.testing.assert_array_equal(np.unique(data[1])[probabilities.argmax(1)], predicted)
 
 
-@pytest.mark.needs("own fit")
+@pytest.mark.needs("quick fit")
 def test_a_learning_curve_rises(classifier, data):
     *_, scores = learning_curve(
         classifier, *data, train_sizes=[20, 90], cv=2, scoring=f_avg_scorer, error_score="raise"
@@ -133,13 +142,13 @@ def test_a_learning_curve_rises(classifier, data):
 
 
 @pytest.mark.parametrize("ensemble", [True, False])
-@pytest.mark.needs("own fit")
+@pytest.mark.needs("quick fit")
 def test_calibration(classifier, data, ensemble):
     model = CalibratedClassifierCV(classifier, cv=LeaveOneTopicOut(), ensemble=ensemble)
     assert model.fit(*data).score(*data) > 0.8
 
 
-@pytest.mark.needs("own fit")
+@pytest.mark.needs("quick fit")
 def test_a_vote_is_the_mean_of_its_members(classifier, crab, data):
     X, y = data
     members = [("one", classifier), ("other", crab(label_roles=classifier.label_roles))]
@@ -149,7 +158,7 @@ def test_a_vote_is_the_mean_of_its_members(classifier, crab, data):
     assert (vote.set_params(voting="hard").predict(X) == y).mean() > 0.8
 
 
-@pytest.mark.needs("own fit")
+@pytest.mark.needs("quick fit")
 def test_stacking(classifier, toad, data):
     members = [("one", classifier), ("other", toad())]
     assert StackingClassifier(members, cv=LeaveOneTopicOut()).fit(*data).score(*data) > 0.8

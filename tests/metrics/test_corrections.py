@@ -190,3 +190,14 @@ def test_every_form_of_time_gives_the_same_trend_and_it_plots():
 def test_bad_arguments_are_named(function, options, message):
     with pytest.raises(ValueError, match=message):
         function(*draw(0), **options)
+
+
+def test_a_label_never_crosses_to_the_same_text_on_another_topic():
+    guessed, X, y = draw(0)
+    both = pd.concat([X.assign(about=one) for one in ("trams", "buses")], ignore_index=True)
+    for X, groups in [
+        (both.drop(columns="topic"), "about"),
+        (both.assign(topic=both["about"]), None),
+    ]:
+        found = estimate_shares([*guessed, *guessed], X, y.reindex(both.index), groups=groups)
+        assert favor(found)["n_labeled"].to_dict() == {"buses": 0, "trams": 150}
