@@ -122,7 +122,8 @@ class Correction:
         for codes in self._groupings:
             leverage = np.bincount(codes, self._leverage).clip(max=_MOST_LEVERAGE)
             # Copies are of one mind, so they get the jackknife's larger allowance.
-            shortfall = (1 - leverage) ** (2 if codes is self.sample.texts else 1)
+            are_copies = codes is self.sample.texts and len(leverage) < len(codes)
+            shortfall = (1 - leverage) ** (2 if are_copies else 1)
             sums.append((np.bincount(codes, influence) ** 2 / shortfall).sum())
         # Two-way clustering (Cameron, Gelbach and Miller, 2011).
         return max(*sums[:2], sum(sums[:2]) - sum(sums[2:]))
