@@ -1,5 +1,6 @@
 """The examples in the README and the manual run, page by page."""
 
+import io
 import re
 import runpy
 import shutil
@@ -9,8 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from skstance import datasets
+from skstance.cli import main
 from skstance.datasets._bunch import as_dataset
 
 ROOT = Path(__file__).parents[1]
@@ -46,6 +49,16 @@ def test_a_pages_examples_run(page, server):
     for code in EXAMPLE.findall(page.read_text("utf-8")):
         code = re.sub('base_url=".*?"', f'base_url="{server.url}"', code)
         exec(compile(code, page.name, "exec"), names)
+
+
+def test_the_commands_of_the_guide_and_the_readme_run():
+    shutil.copytree(ROOT / "examples/study", ".", dirs_exist_ok=True)
+    text = "".join((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/guide.md"))
+    commands = re.findall(r"(?:^|bin/)skstance ((?:predict|sample|shares) .*)", text, re.MULTILINE)
+    results = [CliRunner().invoke(main, one.replace("examples/study/", "")) for one in commands]
+    assert [one.exit_code for one in results] == [0] * 4
+    assert results[0].stdout.count('"a car-free city centre"') == 180
+    assert pd.read_csv(io.StringIO(results[-1].stdout))["low"].count() == 3 * 12
 
 
 def test_the_shares_example_goes_from_a_file_to_a_plot(data_home, monkeypatch, capsys):

@@ -58,6 +58,7 @@ def test_the_quickstart_runs_from_a_built_wheel(tmp_path):
     run("-m", "pip", "install", "--no-deps", "--target", site, source)
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert run("-c", "import skstance; print(skstance.__file__)", **options).startswith(str(site))
+    assert "predict" in run(next(site.glob("bin/skstance*")), "--help", **options)
     lines = run(source / "examples/quickstart.py", **options).splitlines()
     report = next(line for line in lines if line.startswith("remote work"))
     assert float(report.split()[2]) > 0.6

@@ -10,11 +10,11 @@ from typing import Any
 from unittest.mock import patch
 
 import joblib
-import pandas as pd
+import numpy as np
 from common import peak_megabytes
 from sklearn.model_selection import GridSearchCV
 
-from skstance import LeaveOneTopicOut, TOADClassifier
+from skstance import LeaveOneTopicOut, TOADClassifier, annotate
 from skstance._encoder.cache import clear_rows
 from skstance._encoder.encoder import Encoder
 from skstance.datasets import fetch_semeval2016
@@ -31,11 +31,17 @@ def train_small(path: Path) -> None:
 
 def predict_many(path: Path, n_rows: int) -> str:
     model, X = joblib.load(path), fetch_semeval2016().data
-    X = pd.concat([X] * -(-n_rows // len(X)), ignore_index=True)[:n_rows]
+    X = X.iloc[np.arange(n_rows) % len(X)].reset_index(drop=True)
+    # Distinct, or each would be read only once.
+    X["text"] += " " + X.index.astype(str)
+    checkpoint = path.with_name(f"checkpoint-{n_rows}")
     before, start = peak_megabytes(), time.perf_counter()
-    model.predict(X)
+    annotate(model, X, checkpoint=checkpoint)
     seconds, added = time.perf_counter() - start, peak_megabytes() - before
-    return f"{n_rows:,} rows: {seconds:.1f} s; the peak rose by {added:.0f} MB"
+    return (
+        f"{n_rows:,} rows: {seconds:.1f} s; the peak rose by {added:.0f} MB; the checkpoint has "
+        f"{checkpoint.stat().st_size / n_rows:.0f} bytes a row"
+    )
 
 
 class CountingTOAD(TOADClassifier):

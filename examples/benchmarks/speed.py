@@ -28,9 +28,10 @@ from skstance._encoder.runtime import Runtime
 from skstance.baselines import NGramClassifier
 from skstance.datasets import fetch_semeval2016, load_sample, read_stance
 from skstance.inspection import topic_divergence
-from skstance.metrics import compare_models, estimate_shares, stance_report
+from skstance.metrics import compare_models, estimate_shares, estimate_trend, stance_report
 from skstance.presets import crab_paper, minilm_student, toad_small
 from skstance.robustness import robustness_report
+from skstance.study import draw_sample
 
 # The weights of the default encoder's matrix products. Each costs two operations a token.
 ENCODER_WEIGHTS = 12 * 12 * 768**2
@@ -137,13 +138,15 @@ def side_by_side(folder: Path) -> Iterator[Job]:
 
     def measure() -> dict[str, float]:
         works = {
-            "TOAD": (predictor(TOADClassifier), 400),
-            "CRAB": (predictor(CRABClassifier), 400),
-            "zero-shot": (predictor(ZeroShotClassifier), 400),
+            "TOAD": (predictor(TOADClassifier), 300),
+            "CRAB": (predictor(CRABClassifier), 300),
+            "zero-shot": (predictor(ZeroShotClassifier), 300),
+            "zero-shot, float32": (predictor(ZeroShotClassifier, precision="float32"), 300),
+            "n-grams": (predictor(NGramClassifier), 4870),
             "toad_small": (predictor(toad_small), 4870),
             "MiniLM student": (predictor(minilm_student), 1000),
-            "plain pass": (peers.plain_pass(DTYPE), 400),
-            "zero-shot pipeline": (peers.zero_shot_pipeline(), 64),
+            "plain pass": (peers.plain_pass(DTYPE), 300),
+            "zero-shot pipeline": (peers.zero_shot_pipeline(), 48),
         }
         rounds = [
             {
@@ -212,6 +215,10 @@ def light_work(folder: Path) -> Iterator[Job]:
         "estimate_shares": lambda X, y: estimate_shares(
             y.to_numpy()[::-1], X, y.where(X.index < 500)
         ),
+        "estimate_trend": lambda X, y: estimate_trend(
+            y.to_numpy()[::-1], X, y.where(X.index < 500), time=X.index % 12
+        ),
+        "draw_sample": lambda X, y: draw_sample(X, 150),
         "topic_divergence": lambda X, y: topic_divergence(X),
     }
     for name, work in works.items():
