@@ -6,11 +6,9 @@ On SemEval they are taught on a held-out topic's unlabeled tweets, which are unl
 
 from collections.abc import Iterator
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import joblib
 import pandas as pd
 from common import (
     Results,
@@ -62,10 +60,9 @@ def score(name: str, seed: int, cache: Path, task: Task) -> dict[str, float]:
     student = STUDENTS[name]()
     student.set_params(**{"memory": cache} if hasattr(student, "memory") else {})
     model = DistilledClassifier(teacher, student, random_state=seed).fit(**given)
-    joblib.dump(model, file := BytesIO())
     cascade = CascadeClassifier(FrozenEstimator(model), FrozenEstimator(teacher)).fit(others)
     cascaded = pd.Series(judge(cascade.predict(test))).add_prefix("cascade_").to_dict()
-    return judge(model.predict(test)) | cascaded | {"megabytes": file.tell() / 1e6}
+    return judge(model.predict(test)) | cascaded
 
 
 def main() -> None:

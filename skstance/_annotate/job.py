@@ -81,7 +81,7 @@ def annotate(
     if not hasattr(model, "predict_proba"):
         raise TypeError(f"model must be a classifier with predict_proba, got {model!r:.80}.")
     is_lazy = hasattr(posts, "map_partitions")
-    start = posts.head(_ROWS_PER_CHUNK, npartitions=-1) if is_lazy else as_pandas(posts)
+    start = posts.get_partition(0).compute() if is_lazy else as_pandas(posts)
     layout = Layout.find(start, topics, text_column, getattr(model, "topic", None), topic_column)
     if not _is_fitted(model):
         parts = posts.map_partitions(layout.sample, meta=start[:0]).compute() if is_lazy else start

@@ -17,6 +17,7 @@ _LABELS_FOR_EACH_KNOT, _MOST_KNOTS = 40, 12
 # A model that sees less of a change than this tells too little of its size.
 _LEAST_SLOPE = 0.3
 _CHANCE_OF_JUMP = 0.01
+_TWITTER_FORMAT = "%a %b %d %H:%M:%S %z %Y"
 
 
 @check_options
@@ -134,6 +135,8 @@ def _parse(times: pd.Series) -> pd.Series:
     if (numbers := pd.to_numeric(times, errors="coerce")).notna().all():
         return numbers
     dates = pd.to_datetime(times.astype(str), errors="coerce", utc=True, format="ISO8601")
+    if dates.isna().all():
+        dates = pd.to_datetime(times.astype(str), errors="coerce", utc=True, format=_TWITTER_FORMAT)
     if dates.isna().any():
         raise ValueError(
             f"Row {dates.isna().idxmax()} has the time {times[dates.isna().idxmax()]!r:.80}. Write "

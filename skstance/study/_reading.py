@@ -133,7 +133,7 @@ def _read_sheet(
     text_of = posts and dict(zip(posts.keys, posts.rows.texts, strict=True))
     classes = [] if posts is None else list(posts.read_probabilities().columns)
     labels, ids = dict[str, Any](), []
-    for cell, text, label in zip(X["id"], X["text"], y.astype(object), strict=True):
+    for cell, text, label in zip(X.iloc[:, -1], X["text"], y.astype(object), strict=True):
         where = f"In {path}, the post {text!r:.60}"
         if (found := SheetId.parse(cell)) is None or (text_of and found.key not in text_of):
             raise ValueError(f"{where} has the id {cell!r}, which is of no post in scored.")

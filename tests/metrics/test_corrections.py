@@ -168,6 +168,7 @@ def test_every_form_of_time_gives_the_same_trend_and_it_plots():
     for time in (
         X["date"].dt.strftime("%Y-%m-%dT%H:%MZ"),
         X["date"].dt.to_period("W"),
+        X["date"].dt.strftime("%a %b %d 10:00:00 +0000 %Y"),
         X["week"].astype(str),
     ):
         np.testing.assert_allclose(estimate_trend(guessed, X, y, time=time)["low"], trend["low"])

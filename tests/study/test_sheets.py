@@ -66,7 +66,12 @@ def test_only_an_untouched_sheet_is_replaced(scored, sheet, code):
 @pytest.mark.parametrize(
     ("name", "save"),
     [
-        ("a.xlsx", lambda table, path: table.sort_values("post").to_excel(path, startrow=2)),
+        (
+            "a.xlsx",
+            lambda table, path: (
+                table.sort_values("post").rename(columns=str.upper).to_excel(path, startrow=2)
+            ),
+        ),
         (
             "a.csv",
             lambda table, path: table.iloc[::-1, ::-1].to_csv(path, sep=";", encoding="utf-16"),
