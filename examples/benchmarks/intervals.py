@@ -13,6 +13,7 @@ import pandas as pd
 from common import DATA, Results, parse_arguments
 from real_posts import read_set
 from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 
 from skstance import ZeroShotClassifier
 from skstance.metrics import compare_shares, estimate_regression, estimate_shares, estimate_trend
@@ -67,7 +68,8 @@ def draw_posts(design: Design, real: list[np.ndarray], rng: np.random.Generator)
     """Pareto sizes: the most prolific author, or the most copied text, often has a tenth of all."""
     sizes = np.minimum(1 + rng.pareto(1.2, N_POSTS), N_POSTS / 4).astype(int)
     unit = np.repeat(np.arange(N_POSTS), sizes)[:N_POSTS]
-    text = unit if design.has_retweets else np.arange(N_POSTS)
+    # A text is numbered by its first row, from which the copies take their values.
+    text = np.searchsorted(unit, unit) if design.has_retweets else np.arange(N_POSTS)
     author = unit if design.has_authors else text
     week, is_right = rng.integers(N_WEEKS, size=N_POSTS)[text], (rng.random(N_POSTS) < 0.5)[author]
     # Seven posts in ten follow their author's own leaning.
@@ -147,6 +149,9 @@ def simulate(design: Design, seed: int, folder: Path) -> dict[str, float]:
 
 def compare_with_ppi_python(folder: Path) -> pd.DataFrame:
     import ppi_py
+
+    # It finds its starting values with an argument that scikit-learn no longer has.
+    ppi_py.ppi.LogisticRegression = lambda **_: LogisticRegression(alpha=1e-9, fit_intercept=False)
 
     posts, n = draw_posts(Design(), read_predictions(False, folder), np.random.default_rng(0)), 500
     predicted, rows = posts.filter(like="probability").set_axis(CLASSES, axis=1), {}
