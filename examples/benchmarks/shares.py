@@ -57,7 +57,8 @@ def simulate(design: str, topic: str, seed: int, cache: Path) -> dict[str, float
             "cross-fitted": (learner, features),
             "cross-fitted-zero-shot": (ZeroShotClassifier(memory=cache), rows),
         }.get(design, (predicted, None))
-        table = estimate_shares(model, X, y, groups=[0] * N_ROWS, sample_weight=1 / chances)
+        options = {"groups": [0] * N_ROWS, "sample_weight": 1 / chances, "repeats": "keep"}
+        table = estimate_shares(model, X, y, **options)
         table = table.droplevel(0).reindex(truth.index)
         counts = y.value_counts().reindex(truth.index, fill_value=0)
         table["alone"] = WILSON_WIDTHS[counts]

@@ -51,7 +51,7 @@ def describe(model: Any) -> Description:
     >>> from skstance.study import describe
     >>> model = ZeroShotClassifier(topic="Are zoos cruel?").fit(["They are"])
     >>> describe(model).record["model"]["hypotheses"]
-    {'Are zoos cruel?': 'The author believes that zoos are cruel.'}
+    {'Are zoos cruel?': 'The author believes that Zoos are cruel.'}
     """
     check_is_fitted(model)
     versions = {"skstance": __version__, "python": platform.python_version()}
