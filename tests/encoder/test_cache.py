@@ -135,7 +135,7 @@ def test_clear_cache_frees_all_that_no_model_holds(
         one
         for module in modules
         for one in vars(module).values()
-        if type(one) is type(functools.cache(len))
+        if type(one) is type(functools.cache(len)) and one.__module__.startswith("skstance.")
     ]
     assert len(memos) >= 5
     assert [one.cache_info().currsize for one in memos] == [0] * len(memos)

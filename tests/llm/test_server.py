@@ -326,7 +326,11 @@ def test_a_killed_run_resumes_and_needs_no_torch(llm, server, tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
-def test_ctrl_c_keeps_what_was_in_flight(ask, server):
+def test_ctrl_c_keeps_what_was_in_flight(ask, server, request):
+    # A job in the background starts with this signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def script(request):
         if len(server.requests) == 10:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
