@@ -92,7 +92,7 @@ def _weigh(steps: list[Any], keys: list[str], chosen: str) -> NDArray[np.float64
             others += chances[token] * fit / max(int(fit.sum()), 1)
         # A name that is not listed is less likely than any that is.
         unlisted = open_keys & ~on_path & (others == 0)
-        left = max(1 - sum(chances.values()), 0) / max(unlisted.sum(), 1)
+        left = max(1 - sum(chances.values()), 0) / max(int(unlisted.sum()), 1)
         others += unlisted * min(left, min(chances.values()) / 2)
         total = others.sum() + chances[step["token"]]
         shares += remaining * others / total
