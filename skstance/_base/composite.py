@@ -12,6 +12,7 @@ from sklearn.utils.validation import _check_sample_weight, has_fit_parameter
 
 from skstance._base.classifier import Classifier
 from skstance._input.labels import read_labels
+from skstance._input.roles import find_roles
 from skstance._input.rows import Rows
 
 Weights = NDArray[np.float64]
@@ -41,6 +42,12 @@ class Composite(Classifier):
             if member.verbose == "auto":
                 unset["verbose"] = self.verbose
         return member.set_params(**unset) if unset else member
+
+    def _adopt_classes(self, classes: NDArray[Any], member: Any) -> None:
+        """Take the member's roles for them too, unless the user gave some."""
+        self.classes_, self.preprocessor_ = classes, None
+        roles = getattr(member, "label_roles_", None) if self.label_roles is None else None
+        self.label_roles_ = roles or find_roles(classes, self.label_roles)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils._param_validation import HasMethods
-from sklearn.utils.validation import check_is_fitted
 
 from skstance._base.answers import Answering, Answers, ask, measure_margins
 from skstance._base.classifier import TINY
@@ -16,7 +15,6 @@ from skstance._base.record import Record, record_model
 from skstance._base.unanswered import UnansweredError
 from skstance._input.alignment import refuse_misaligned
 from skstance._input.labels import find_classes
-from skstance._input.roles import find_roles
 from skstance._input.rows import Rows, group_strings
 from skstance._utils.parameters import Share, parameters
 
@@ -102,7 +100,6 @@ class CascadeClassifier(Composite):
 
     def answered_by(self, X: Any) -> NDArray[np.str_]:
         """Return "fast" or "slow" for each row. ``slow`` is not asked, so this costs nothing."""
-        check_is_fitted(self)
         return np.where(self._compute(X, "is_unsure") > 0, "slow", "fast")
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, X_unlabeled: Any) -> None:
@@ -115,9 +112,7 @@ class CascadeClassifier(Composite):
         fast, slow = (self._clone(one, self.label_roles) for one in (self.fast, self.slow))
         self.slow_ = fit_member(slow, rows, y, weights)
         self.fast_ = fit_member(clone(fast), rows, y, weights)
-        self.classes_, self.preprocessor_ = np.asarray(self.fast_.classes_), None
-        roles = getattr(self.fast_, "label_roles_", None) if self.label_roles is None else None
-        self.label_roles_ = roles or find_roles(self.classes_, self.label_roles)
+        self._adopt_classes(np.asarray(self.fast_.classes_), self.fast_)
         self.topics_ = group_strings(rows.topics)[0]
         if (theirs := getattr(self.slow_, "classes_", None)) is not None:
             self._align(Answers(np.asarray(theirs), np.zeros((0, len(theirs))), {}))

@@ -18,7 +18,6 @@ from skstance._distilled.picking import ask_the_least_sure
 from skstance._distilled.plan import Plan, Planner
 from skstance._distilled.teaching import teach
 from skstance._input.alignment import refuse_misaligned
-from skstance._input.roles import find_roles
 from skstance._input.rows import Rows, group_strings
 from skstance._training.examples import SoftLabels
 from skstance._utils.messages import warn
@@ -201,9 +200,7 @@ class DistilledClassifier(Composite):
             )
         if reasons:
             warn(f"{silence}, which are left out. In the first, {reasons[0]}")
-        self.classes_, self.preprocessor_ = y.classes, None
-        roles = getattr(lessons.teacher, "label_roles_", None) if self.label_roles is None else None
-        self.label_roles_ = roles or find_roles(self.classes_, self.label_roles)
+        self._adopt_classes(y.classes, lessons.teacher)
         tell_roles(self.student_, self.label_roles_)
         is_taught = ~plan.is_held_out[known]
         taught, y = known[is_taught], SoftLabels(y.classes, y.probabilities[is_taught])

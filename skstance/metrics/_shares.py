@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skstance.metrics._correction import Codes, Correction, Estimate, Floats
+from skstance.metrics._correction import Correction, Estimate, Floats, Sample
 from skstance.metrics._study import Study, check_options
 
 SHARE_COLUMNS = ["share", "low", "high"]
@@ -97,8 +97,7 @@ def estimate_shares(
     for names, rows in study.split(keys):
         sample, reason = study.take(rows), study.find_fault(rows)
         ours, alone = (
-            np.nan if reason else _bound_shares(study, rows, trust, confidence)
-            for trust in (None, 0)
+            np.nan if reason else _bound_shares(sample, trust, confidence) for trust in (None, 0)
         )
         part = pd.DataFrame(names | {"stance": study.classes})
         part[SHARE_COLUMNS] = ours
@@ -109,9 +108,8 @@ def estimate_shares(
     return pd.concat(parts).set_index([*keys.columns, "stance"])
 
 
-def _bound_shares(study: Study, rows: Codes, trust: float | None, confidence: float) -> Floats:
-    sample = study.take(rows)
-    found = [Correction(sample, at, trust=trust).estimate() for at in range(len(study.classes))]
+def _bound_shares(sample: Sample, trust: float | None, confidence: float) -> Floats:
+    found = [Correction(sample, at, trust=trust).estimate() for at in range(sample.true.shape[1])]
     return tabulate_shares(found, confidence)
 
 
