@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from tokenizers import Encoding
 from transformers import AutoConfig, AutoModel
 
+from skstance._encoder.attention import freeze_attention, shorten_attention
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
 from skstance._encoder.families import STACKED, cut_ends
 from skstance._encoder.fast import (
     allow_fewer_last_tokens,
     get_fast_model,
     keeping_first_tokens,
-    shorten_attention,
     without_random_weights,
 )
 from skstance._encoder.int8 import LEAST_WIDTH, can_quantize, quantize_linear_layers
@@ -157,6 +157,7 @@ class Encoder:
             is_cast = weight.is_floating_point() and parameter is not words.weight
             weights[name] = weight.to(dtype) if is_cast else weight
         model.load_state_dict(weights, assign=True)
+        freeze_attention(model)
         if is_quantized:
             quantize_linear_layers(model.eval(), partial(self._read_samples, model))
         allow_fewer_last_tokens(model)

@@ -56,7 +56,8 @@ class Int8Linear(nn.Module):
         product = torch.ops.onednn.qlinear_pointwise(
             small, 1.0, 0, *weights, None, *as_floats, "none", [], ""
         )
-        others = torch.cat([rows[:, self.outliers], least, torch.ones_like(least)], dim=1)
+        large = rows.gather(1, self.outliers.expand(len(rows), -1))
+        others = torch.cat([large, least, torch.ones_like(least)], dim=1)
         return product.mul_(scale).addmm_(others, self.added).unflatten(0, states.shape[:-1])
 
 

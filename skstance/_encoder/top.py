@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from skstance._encoder.attention import freeze_attention
 from skstance._encoder.encoder import Encoder, build_model
 from skstance._encoder.families import LAYER_NUMBER, Pooling, pooling_of
 from skstance._encoder.fast import allow_fewer_last_tokens, get_fast_model, keeping_first_tokens
@@ -79,9 +80,11 @@ class TopLayers(nn.Module):
         return states
 
     def _fast_model(self, runtime: Runtime) -> nn.Module:
-        return get_fast_model(
-            self, self._identity, runtime, lambda: _cast(deepcopy(self.model), runtime.dtype)
-        )
+        def build() -> nn.Module:
+            freeze_attention(model := _cast(deepcopy(self.model), runtime.dtype))
+            return model
+
+        return get_fast_model(self, self._identity, runtime, build)
 
 
 def _cast(model: nn.Module, dtype: torch.dtype) -> nn.Module:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from skstance._encoder import fast
+from skstance._encoder import attention, fast
 from skstance._encoder.runtime import CPU, has_fast_bfloat16
 from skstance.embeddings import clear_cache
 
@@ -32,8 +32,10 @@ def changed(just_one_argument):
         (torch.cpu, "_is_avx512_bf16_supported", None),
         (import_module("transformers.initialization"), "no_init_weights", None),
         (import_module("transformers.utils.logging"), "set_tqdm_hook", None),
-        (fast._ShortRangeAttention, "_score_positions", changed),
-        (fast._ShortRangeAttention, "_score_positions", gone),
+        (attention._ShortRangeAttention, "_score_positions", changed),
+        (attention._ShortRangeAttention, "_score_positions", gone),
+        (attention._FrozenAttention, "forward", changed),
+        (attention._FrozenAttention, "forward", lambda _, states, *a, **k: (9 * states, None)),
     ],
 )
 def test_answers_stay_the_same(crab, posts, monkeypatch, owner, name, replacement):
