@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from skstance import DistilledClassifier
 from skstance.baselines import NGramClassifier
 from skstance.embeddings import DistilledEmbeddings
+from skstance.inspection import topic_leakage
 from skstance.presets import crab_paper, minilm_student, toad_paper, toad_small
 from skstance.robustness import robustness_report
 
@@ -28,6 +30,26 @@ def test_the_papers_adversary_starts_after_fifty_epochs(tmp_path, posts):
     assert model.best_epoch_ > 50
     assert "confusion_loss" not in model.history_[-1]
     assert model.score(X, y) > 0.9
+
+
+def test_the_papers_gradient_reversal_hides_the_topic_and_keeps_the_stance(tmp_path, posts):
+    X, y = posts
+    words = sorted({word for text, _ in X for word in text.split()})
+    vectors = np.random.default_rng(0).normal(0, 0.6, (len(words), 16)).round(3)
+    lines = (" ".join([word, *map(str, row)]) for word, row in zip(words, vectors, strict=True))
+    (path := tmp_path / "glove.txt").write_text("\n".join(lines))
+    # A higher rate makes up for having a thirtieth of the paper's steps.
+    short = {"warmup_epochs": 20, "max_epochs": 60, "learning_rate": 0.005, "monitor": None}
+    mended, unopposed, whole = (
+        toad_paper(path, hidden_size=32, random_state=0, **short, **change).fit(X, y)
+        for change in ({}, {"adversary": None}, {"transformation": True})
+    )
+    assert topic_leakage(mended, X).homogeneity < topic_leakage(unopposed, X).homogeneity - 0.3
+    assert mended.history_[-1, "discriminator_f1"] < 0.5 < mended.history_[19, "discriminator_f1"]
+    assert max(mended.history_[20:, "stance_loss"]) < 0.6
+    assert mended.score(X, y) > 0.9
+    peaks = [max(model.history_[:, "discriminator_loss"]) for model in (mended, whole)]
+    assert peaks[0] < peaks[1] / 2
 
 
 def test_the_papers_preprocessing():

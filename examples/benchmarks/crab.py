@@ -24,6 +24,7 @@ MODELS = {
     "default": CRABClassifier,
     "no-debiasing": partial(CRABClassifier, text_branch=False),
     "frozen": partial(CRABClassifier, trainable_layers=0),
+    "large": partial(CRABClassifier, encoder="MoritzLaurer/deberta-v3-large-zeroshot-v2.0"),
     "paper": crab_paper,
 }
 

@@ -66,11 +66,13 @@ def score(name: str, seed: int, cache: Path, task: Task) -> dict[str, float]:
 
 
 def main() -> None:
-    arguments = parse_arguments(__doc__, ["teacher", *STUDENTS], full="also on SemEval")
+    arguments = parse_arguments(
+        __doc__, ["teacher", *STUDENTS], full="also on SemEval, but for small"
+    )
     results = Results(arguments.output / "distillation.jsonl")
     for name in arguments.models:
         for seed in arguments.seeds[: 1 if name == "teacher" else None]:
-            for task in list_tasks(arguments.full):
+            for task in list_tasks(arguments.full and name != "small"):
                 measure = partial(score, name, seed, arguments.output, task)
                 results.run(measure, model=name, seed=seed, topic=task[0])
     table = pd.DataFrame(results.used).drop(columns="seed").groupby(["topic", "model"], sort=False)

@@ -57,8 +57,9 @@ def run_sorted(run: Callable[[Tensor, Tensor], Any], X: pd.DataFrame) -> list[An
         return [run(batch, (batch != 0).long()) for batch in padded]
 
 
-def plain_pass(dtype: torch.dtype, device: str = "cpu") -> Predict:
-    model = AutoModelForSequenceClassification.from_pretrained(ENCODER, dtype=dtype).to(device)
+def plain_pass(dtype: torch.dtype, device: str = "cpu", encoder: str | None = None) -> Predict:
+    model = AutoModelForSequenceClassification.from_pretrained(encoder or ENCODER, dtype=dtype)
+    model.to(device)
     return partial(
         run_sorted, lambda ids, mask: model(ids.to(device), mask.to(device)).logits.cpu()
     )
@@ -117,7 +118,9 @@ def plain_crab_epoch(fitted: CRABClassifier, X: pd.DataFrame, labels: list[int])
     def losses(texts: list[str], topics: list[str], y: Tensor) -> dict[str, Tensor]:
         pairs, alone = tokenize(list(texts), list(topics)), tokenize(list(texts))
         zeros = torch.zeros_like(y)
-        output = module(ViewBatch({"pair": (pairs, None), "text": (alone, None)}, {}, zeros, None))
+        output = module(
+            ViewBatch({"pair": (pairs, None), "text": (alone, None)}, {}, zeros, None, None)
+        )
         return module.losses(output, partial(cross_entropy, target=y), zeros, (y != 2).long())
 
     rows = list(zip(fitted.preprocessor_.transform(X)["text"], X["topic"], labels, strict=True))

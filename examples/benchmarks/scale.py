@@ -1,8 +1,10 @@
-"""Memory and time on a million rows, and how many rows a grid search encodes."""
+"""The memory of large jobs, the size of the cache, and how many rows a grid search encodes."""
 
+import gc
 import multiprocessing
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,18 +13,28 @@ from unittest.mock import patch
 
 import joblib
 import numpy as np
-from common import peak_megabytes
+import pandas as pd
+from common import parse_arguments, peak_megabytes
 from sklearn.model_selection import GridSearchCV
+from skorch.callbacks import Callback
 
-from skstance import LeaveOneTopicOut, TOADClassifier, annotate
+from skstance import CRABClassifier, LeaveOneTopicOut, TOADClassifier, ZeroShotClassifier, annotate
 from skstance._encoder.cache import clear_rows
-from skstance._encoder.encoder import Encoder
+from skstance._encoder.encoder import Encoded, Encoder
+from skstance._training.net import _StopTraining
 from skstance.datasets import fetch_semeval2016
+from skstance.embeddings import clear_cache
 from skstance.metrics import f_avg_scorer
 from skstance.presets import toad_small
 
 GRID = {"dropout": [0.1, 0.3], "hidden_size": [32, 64], "adversary_weight": [0.1, 0.3]}
-ROWS_IN_SEARCH = 600
+ROWS_IN_SEARCH, STEPS_OF_LARGE_FIT = 600, 30
+
+
+def make_distinct_tweets(n_rows: int) -> pd.DataFrame:
+    rows = fetch_semeval2016().frame[["text", "topic", "stance"]]
+    rows = rows.iloc[np.arange(n_rows) % len(rows)].reset_index(drop=True)
+    return rows.assign(text=rows["text"] + " " + rows.index.astype(str))
 
 
 def train_small(path: Path) -> None:
@@ -30,10 +42,7 @@ def train_small(path: Path) -> None:
 
 
 def predict_many(path: Path, n_rows: int) -> str:
-    model, X = joblib.load(path), fetch_semeval2016().data
-    X = X.iloc[np.arange(n_rows) % len(X)].reset_index(drop=True)
-    # Distinct, or each would be read only once.
-    X["text"] += " " + X.index.astype(str)
+    model, X = joblib.load(path), make_distinct_tweets(n_rows)[["text", "topic"]]
     checkpoint = path.with_name(f"checkpoint-{n_rows}")
     before, start = peak_megabytes(), time.perf_counter()
     annotate(model, X, checkpoint=checkpoint)
@@ -42,6 +51,48 @@ def predict_many(path: Path, n_rows: int) -> str:
         f"{n_rows:,} rows: {seconds:.1f} s; the peak rose by {added:.0f} MB; the checkpoint has "
         f"{checkpoint.stat().st_size / n_rows:.0f} bytes a row"
     )
+
+
+class StopEarly(Callback):
+    def on_batch_end(self, net: Any, **_: Any) -> None:
+        if len(net.history[-1, "batches"]) == STEPS_OF_LARGE_FIT:
+            raise _StopTraining
+
+
+def fit_crab(folder: Path, n_rows: int) -> str:
+    """This takes many hours on two cores, so most of the arithmetic is left out.
+
+    The frozen layers read one row of each length, and the others get copies of its states. Training
+    stops after a few steps. All that is held and stored has its true size.
+    """
+    run, by_length = Encoder.run, {}
+
+    def copy_states(encoder: Encoder, ids: Any, types: Any, *others: Any) -> Iterator[Any]:
+        runtime, boundaries, *options = others
+        for index, row in enumerate(ids):
+            if (key := (encoder.width, len(row))) not in by_length:
+                one = [row], [types[index]], runtime, boundaries[index : index + 1], *options
+                by_length[key] = dict(run(encoder, *one))[0]
+            states, boundary, middles = by_length[key]
+            yield index, Encoded(states.copy(), boundary, middles.copy())
+
+    rows = make_distinct_tweets(n_rows)
+    with patch.object(Encoder, "run", copy_states):
+        CRABClassifier(memory=folder, callbacks=[StopEarly()]).fit(rows, rows["stance"])
+    return f"CRAB's fit on {n_rows:,} tweets: a peak of {peak_megabytes():,.0f} MB"
+
+
+def measure_cache(n_rows: int = 500) -> str:
+    rows = make_distinct_tweets(2 * n_rows)
+    with TemporaryDirectory() as folder:
+        model, sizes = ZeroShotClassifier(memory=folder).fit(rows), []
+        for part in (rows[:n_rows], rows[n_rows:]):
+            model.predict(part)
+            # Which closes the database, and with it its log.
+            clear_cache()
+            gc.collect()
+            sizes.append(sum(file.stat().st_size for file in Path(folder).rglob("*")))
+    return f"ZeroShotClassifier's cache: {(sizes[1] - sizes[0]) / n_rows:,.0f} bytes a tweet"
 
 
 class CountingTOAD(TOADClassifier):
@@ -83,16 +134,22 @@ def search(n_jobs: int) -> str:
 
 
 def main() -> None:
+    parts = parse_arguments(__doc__, ["annotate", "crab", "cache", "search"]).models
     # A new process for each, since a peak never falls.
     context = multiprocessing.get_context("spawn")
     with (
         TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
     ):
-        pool.submit(train_small, path := Path(folder, "model")).result()
-        for n_rows in (100_000, 1_000_000):
-            print(pool.submit(predict_many, path, n_rows).result(), flush=True)
-    for n_jobs in (1, 2):
+        if "annotate" in parts:
+            pool.submit(train_small, path := Path(folder, "model")).result()
+            for n_rows in (100_000, 1_000_000):
+                print(pool.submit(predict_many, path, n_rows).result(), flush=True)
+        if "crab" in parts:
+            print(pool.submit(fit_crab, Path(folder), 100_000).result(), flush=True)
+    if "cache" in parts:
+        print(measure_cache(), flush=True)
+    for n_jobs in (1, 2) if "search" in parts else ():
         print(search(n_jobs), flush=True)
 
 

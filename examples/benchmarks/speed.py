@@ -12,8 +12,10 @@ import torch
 from common import Results, parse_arguments, read_split
 from nltk import TweetTokenizer
 from sklearn.dummy import DummyClassifier
+from sklearn.frozen import FrozenEstimator
 
 from skstance import (
+    CascadeClassifier,
     CRABClassifier,
     LeaveOneTopicOut,
     STTLabeler,
@@ -24,6 +26,7 @@ from skstance import (
 )
 from skstance._encoder.cache import clear_rows
 from skstance._encoder.fast import can_pack, pack_linear_layers
+from skstance._encoder.loading import LARGE_ENCODER
 from skstance._encoder.runtime import Runtime
 from skstance.baselines import NGramClassifier
 from skstance.datasets import fetch_semeval2016, load_sample, read_stance
@@ -45,6 +48,8 @@ DTYPE = Runtime.resolve("cpu").dtype
 
 # A name, the data, the count of rows, and what measures it.
 Job = tuple[str, str, int, Callable[[], dict[str, float]]]
+# What predicts, and the rows that it is timed on.
+Works = dict[str, tuple[peers.Predict, pd.DataFrame]]
 
 
 @cache
@@ -136,29 +141,49 @@ def predicting(folder: Path) -> Iterator[Job]:
 def side_by_side(folder: Path) -> Iterator[Job]:
     """Take turns, so that a machine whose speed drifts treats all alike."""
 
-    def measure() -> dict[str, float]:
-        works = {
-            "TOAD": (predictor(TOADClassifier), 300),
-            "CRAB": (predictor(CRABClassifier), 300),
-            "zero-shot": (predictor(ZeroShotClassifier), 300),
-            "zero-shot, float32": (predictor(ZeroShotClassifier, precision="float32"), 300),
-            "n-grams": (predictor(NGramClassifier), 4870),
-            "toad_small": (predictor(toad_small), 4870),
-            "MiniLM student": (predictor(minilm_student), 1000),
-            "plain pass": (peers.plain_pass(DTYPE), 300),
-            "zero-shot pipeline": (peers.zero_shot_pipeline(), 48),
+    def on_tweets() -> Works:
+        return {
+            "TOAD": (predictor(TOADClassifier), tweets(200)),
+            "CRAB": (predictor(CRABClassifier), tweets(200)),
+            "zero-shot": (predictor(ZeroShotClassifier), tweets(200)),
+            "zero-shot, float32": (predictor(ZeroShotClassifier, precision="float32"), tweets(200)),
+            "plain pass": (peers.plain_pass(DTYPE), tweets(200)),
+            "zero-shot pipeline": (peers.zero_shot_pipeline(), tweets(32)),
         }
+
+    def with_large_encoder() -> Works:
+        return {
+            "zero-shot": (predictor(ZeroShotClassifier, encoder=LARGE_ENCODER), tweets(96)),
+            "plain pass": (peers.plain_pass(DTYPE, encoder=LARGE_ENCODER), tweets(96)),
+        }
+
+    def of_students() -> Works:
+        rows, (X, y) = read_split("pstance", "test"), load_sample(return_X_y=True)
+        student = minilm_student(max_epochs=1, unseen_topics="answer").fit(X, y)
+        teacher, timed = ZeroShotClassifier().fit(X), rows.sample(300, random_state=0)
+        cascade = CascadeClassifier(FrozenEstimator(student), FrozenEstimator(teacher)).fit(timed)
+        return {
+            "teacher": (teacher.predict, timed[:150]),
+            "MiniLM student": (student.predict, rows[:1000]),
+            "cascade": (cascade.predict, timed),
+            "n-grams": (predictor(NGramClassifier), rows),
+            "toad_small": (predictor(toad_small), rows),
+        }
+
+    def measure(make_works: Callable[[], Works]) -> dict[str, float]:
+        works = make_works()
+        for work, rows in works.values():
+            work(rows[:2])
         rounds = [
-            {
-                name: n / best_seconds(partial(work, take("tweets", n)))
-                for name, (work, n) in works.items()
-            }
+            {name: len(X) / best_seconds(partial(work, X)) for name, (work, X) in works.items()}
             for _ in range(3)
         ]
         print(pd.DataFrame(rounds).round(1).to_markdown())
         return pd.DataFrame(rounds).median().to_dict()
 
-    yield "medians", "tweets", 0, measure
+    tweets, processor = partial(take, "tweets"), torch.backends.cpu.get_cpu_capability()
+    for make_works in (on_tweets, with_large_encoder, of_students):
+        yield f"medians {make_works.__name__}", processor, 0, partial(measure, make_works)
 
 
 def training(folder: Path) -> Iterator[Job]:

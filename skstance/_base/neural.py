@@ -174,7 +174,7 @@ class ModuleClassifier(Learner):
                 getattr(embeddings, "wording_", None),
             )
             sentence = getattr(vars(self).get("_prior"), "sentence", None)
-        is_int8 = main and main.gives != "ids" and main.encoder.is_quantized(runtime)
+        is_int8 = main and main.encoder.is_quantized(runtime)
         found = {
             "precision": "int8" if is_int8 else str(runtime.dtype).removeprefix("torch."),
             "device": runtime.device.type,

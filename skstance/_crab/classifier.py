@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import torch
 from sklearn.utils import Bunch
+from sklearn.utils.validation import check_is_fitted
 
 from skstance._base.neural import FineTuningClassifier
 from skstance._crab.module import CRAB, GAINS, CRABConfig
 from skstance._crab.negation import add_reworded_rows
 from skstance._crab.starting_weights import read_sample, start_combined_branch, start_topic_branch
-from skstance._crab.trust import keeping_a_share, overrule_head
+from skstance._crab.subtraction import PAPERS_WEIGHT, choose_weight
+from skstance._crab.trust import keep_a_share, overrule_head
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.layers import divide_encoder
 from skstance._encoder.readers import Readers, View, ViewedRows
@@ -20,6 +22,7 @@ from skstance._encoder.runtime import Runtime
 from skstance._encoder.top import TopConfig, start_training
 from skstance._input.roles import opposite_classes, warn_of_roles
 from skstance._input.topics import common_topics
+from skstance._stance_head import correction
 from skstance._stance_head.fitting import load_head, measure_similarity
 from skstance._stance_head.head import StanceHead
 from skstance._training.batches import run_module
@@ -28,6 +31,7 @@ from skstance._training.examples import Examples
 from skstance._training.net import Step, Task
 from skstance._training.subtasks import can_learn_stt, explain_lost_stt, label_subtasks
 from skstance._utils.parameters import (
+    Auto,
     Count,
     NameOrPath,
     NotNegative,
@@ -85,9 +89,10 @@ class CRABClassifier(FineTuningClassifier):
     tmt_weight, stt_weight : float, default=0.1 and 0.2
         The paper's lambda 1 and 2: the weights of the sub-tasks "is the topic mentioned?" and "is
         there a stance?". 0 turns one off. STT needs a class that is known to be neutral.
-    direct_effect_weight : float, default=1
+    direct_effect_weight : "auto" or float, default="auto"
         How much of the text's direct effect is subtracted. 1 gives the paper's total indirect
-        effect, and 0 the fused score. A new value takes effect at the next ``fit``.
+        effect, and 0 the fused score. "auto" takes what suits the validation rows, from 0.5 to 4
+        or, given ``X_val``, from 0; without any it is 1. A new value takes a new ``fit``.
     topic_effect_weight : float, default=0
         The same for the topic's direct effect, which is what its class shares suggest.
     negation_rate : float, default=0.6
@@ -129,6 +134,8 @@ class CRABClassifier(FineTuningClassifier):
         The topics that have parameters of their own: the 256 commonest with five rows or more.
     language_, encoder_ : str
         The language's code, and the encoder's name or folder.
+    direct_effect_weight_ : float
+        The weight that is used.
     temperature_ : float
         What the debiased score is divided by to give calibrated probabilities.
     revision_, text_revision_ : str or None
@@ -160,7 +167,7 @@ class CRABClassifier(FineTuningClassifier):
     fused_weight: NotNegative = 1.0
     tmt_weight: NotNegative = 0.1
     stt_weight: NotNegative = 0.2
-    direct_effect_weight: NotNegative = 1.0
+    direct_effect_weight: Auto | NotNegative = "auto"
     topic_effect_weight: NotNegative = 0.0
     negation_rate: Share = 0.6
     prefit_head: bool = True
@@ -168,6 +175,11 @@ class CRABClassifier(FineTuningClassifier):
 
     _module_class = CRAB
     _choose_topics = staticmethod(common_topics)
+
+    @property
+    def direct_effect_weight_(self) -> float:
+        check_is_fitted(self)
+        return self.module_.config.direct_effect_weight
 
     def get_effects(self, X: Any) -> Bunch:
         """Return the causal effects on each class's score, for each row.
@@ -177,7 +189,7 @@ class CRABClassifier(FineTuningClassifier):
         Bunch of arrays of shape (n_rows, n_classes)
             ``total``; ``direct``, of the text alone; ``indirect``, which is their difference; and
             ``topic``, the direct effect of the topic alone. The logits are ``(total -
-            direct_effect_weight * direct - topic_effect_weight * topic) / temperature_``, for
+            direct_effect_weight_ * direct - topic_effect_weight * topic) / temperature_``, for
             a text of one window and no context.
         """
         total, direct, topic = self._compute(X, "effects").astype(np.float64).swapaxes(0, 1)
@@ -196,6 +208,7 @@ class CRABClassifier(FineTuningClassifier):
         head = self._load_head(encoder, examples, runtime) if has_head else None
         roles, negation_rate = self.label_roles_, self.negation_rate * (self.language_ == "en")
         self._warn_of_unknown_roles(negation_rate)
+        given = examples
         if opposite_classes(roles):
             examples = add_reworded_rows(examples, roles, negation_rate, self._wording())
         targets = torch.from_numpy(label_subtasks(examples, roles))
@@ -211,16 +224,16 @@ class CRABClassifier(FineTuningClassifier):
                 module.start_from(head)
             if module.top and top:
                 module.top.load_pretrained(top)
-            with (
-                keeping_a_share(module, examples),
-                start_training(module.top, runtime, inputs.views.values()),
-            ):
+            starts = [one.detach().clone() for one in module.list_answering_weights() if head]
+            with start_training(module.top, runtime, inputs.views.values()):
                 start_topic_branch(module, inputs, examples)
                 if head or self.prefit_head:
                     sample = overrule_head(module, read_sample(module, inputs, examples))
                     if self.prefit_head:
                         start_combined_branch(module, inputs, sample)
                 self._fine_tune(module, Task(examples, inputs, losses), runtime)
+            if head:
+                keep_a_share(module, starts, sample, given, self.class_weight is not None)
         self._calibrate(inputs, examples)
 
     def _load_head(self, encoder: Encoder, examples: Examples, runtime: Runtime) -> StanceHead:
@@ -253,11 +266,18 @@ class CRABClassifier(FineTuningClassifier):
         return top
 
     def _calibrate(self, inputs: ViewedRows, examples: Examples) -> None:
+        module = self.module_
         if len(rows := np.flatnonzero(examples.is_validation)):
-            logits = run_module(self.module_, inputs, "logits", torch.from_numpy(rows))
+            effects = run_module(module, inputs, "effects", torch.from_numpy(rows))
+            total, direct, of_topic = effects.swapaxes(0, 1)
+            rest = total - self.topic_effect_weight * of_topic
+            if self.direct_effect_weight == "auto":
+                weight = choose_weight(rest, direct, examples)
+                module.config = replace(module.config, direct_effect_weight=weight)
+            logits = rest - module.config.direct_effect_weight * direct
             temperature = fit_temperature(logits, examples.labels[rows], examples.weights[rows])
-            self.module_.temperature.fill_(temperature)
-        self.temperature_ = self.module_.temperature.item()
+            module.temperature.fill_(temperature)
+        self.temperature_ = module.temperature.item()
 
     def _warn_of_unknown_roles(self, negation_rate: float) -> None:
         lost = explain_lost_stt(self.label_roles_) if self.text_branch and self.stt_weight else []
@@ -270,11 +290,15 @@ class CRABClassifier(FineTuningClassifier):
 
     def _configure(self, top: Encoder | None, head: StanceHead | None) -> CRABConfig:
         readers, roles = self._readers, self.label_roles_
+        weight = self.direct_effect_weight
+        text_size = readers.sentence.encoder.width if readers.sentence else None
+        sizes = text_size or 0, 1 + len(readers.topics), correction.GAINS
         return CRABConfig(
             top=TopConfig.describe(top, readers.main, self.encoder_dropout),
             head=head.config if head else None,
+            correction=correction.CorrectionConfig(head.config, *sizes) if head else None,
             pair_size=readers.main.encoder.width,
-            text_size=readers.sentence.encoder.width if readers.sentence else None,
+            text_size=text_size,
             n_classes=len(roles),
             n_topics=1 + len(readers.topics),
             hidden_size=int(self.hidden_size),
@@ -284,7 +308,7 @@ class CRABClassifier(FineTuningClassifier):
             fused_weight=self.fused_weight,
             tmt_weight=self.tmt_weight,
             stt_weight=self.stt_weight if can_learn_stt(roles) else 0.0,
-            direct_effect_weight=self.direct_effect_weight,
+            direct_effect_weight=PAPERS_WEIGHT if isinstance(weight, str) else weight,
             topic_effect_weight=self.topic_effect_weight,
             gains=GAINS,
         )

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, cross_entropy, embedding, logsigmoid, normalize
 
 from skstance._encoder.readers import ViewBatch
-from skstance._encoder.runtime import Runtime
 from skstance._encoder.top import TopConfig, TopLayers
 from skstance._nn.gradients import reverse_gradient
 from skstance._nn.perceptron import two_layers
 from skstance._nn.stored import StoredModule
+from skstance._stance_head.correction import Correction, CorrectionConfig
 from skstance._stance_head.head import HeadShape, StanceHead
 
 
@@ -33,6 +33,7 @@ GAINS = Gains(start=-4.0, similarity_gain=3.0, slope_gain=0.7)
 class CRABConfig:
     top: TopConfig | None
     head: HeadShape | None
+    correction: CorrectionConfig | None
     pair_size: int
     # Of the text encoder's vectors; None where the text branch shares the main encoder.
     text_size: int | None
@@ -59,6 +60,11 @@ class CRABOutput(NamedTuple):
     text_representation: Tensor
     pair_vectors: Tensor
     priors: Tensor  # the stance head's part of the combined scores
+    # With a stance head, the parts of its correction's `Features`.
+    verdicts: Tensor | None = None
+    shared: Tensor | None = None
+    own: Tensor | None = None
+    topic_ids: Tensor | None = None
 
 
 def fuse(text: Tensor, topic: Tensor, combined: Tensor) -> Tensor:
@@ -114,6 +120,7 @@ class CRAB(StoredModule):
         self.config, width = config, config.hidden_size
         self.top = TopLayers(config.top) if config.top else None
         self.head = StanceHead(config.head) if config.head else None
+        self.correction = Correction(config.correction) if config.correction else None
         self.text_layer = nn.Sequential(
             nn.Dropout(config.dropout),
             nn.Linear(config.text_size or config.pair_size, width),
@@ -129,9 +136,9 @@ class CRAB(StoredModule):
 
     def forward(self, batch: ViewBatch) -> CRABOutput:
         config = self.config
-        pairs = self._encode(*batch.views["pair"], batch.runtime)
+        pairs = self._encode(*batch.views["pair"], batch)
         if config.text_size is None:
-            texts = self._encode(*batch.views["text"], batch.runtime)
+            texts = self._encode(*batch.views["text"], batch)
         else:
             texts = normalize(batch.views["text"][0][:, 0])
         representation = self.text_layer(texts)
@@ -139,8 +146,12 @@ class CRAB(StoredModule):
         topic = _of_topics(self.topic_branch, batch.topic_ids)
         combined = self.combined_branch(pairs, texts, batch.vectors("topic"), batch.topic_ids)
         priors = torch.zeros_like(combined)
-        if self.head:
-            priors = self.head(torch.cat([pairs, batch.middles["pair"]], dim=1), batch.similarity)
+        features = None
+        if self.head and self.correction:
+            summaries = torch.cat([pairs, batch.middles["pair"]], dim=1)
+            sentences = batch.similarity, texts if config.text_size else None, batch.topic_ids
+            features = self.correction.describe(self.head, summaries, *sentences)
+            priors = features.verdicts @ self.head.role_of_class + self.correction(features)
         combined = combined + priors
 
         # Equations 6, 7 and 15, and the same for the topic.
@@ -152,7 +163,9 @@ class CRAB(StoredModule):
             total - config.direct_effect_weight * direct - config.topic_effect_weight * of_topic
         )
         logits = debiased / self.temperature
-        return CRABOutput(logits, effects, text, topic, combined, representation, pairs, priors)
+        return CRABOutput(
+            logits, effects, text, topic, combined, representation, pairs, priors, *features or ()
+        )
 
     def start_from(self, head: StanceHead) -> None:
         """Make the logits those of the stance head."""
@@ -166,8 +179,8 @@ class CRAB(StoredModule):
         weights = [weight for branch in branches for weight in branch.parameters()]
         return [self.topic_branch, *(weight for weight in weights if weight.requires_grad)]
 
-    def _encode(self, tokens: Tensor, mask: Tensor, runtime: Runtime) -> Tensor:
-        return (self.top(tokens, mask, runtime) if self.top else tokens)[:, 0]
+    def _encode(self, tokens: Tensor, mask: Tensor, batch: ViewBatch) -> Tensor:
+        return (self.top(tokens, mask, batch) if self.top else tokens)[:, 0]
 
     def losses(
         self,

@@ -13,11 +13,10 @@ from skstance._crab.module import CRAB
 from skstance._encoder.readers import ViewedRows
 from skstance._encoder.runtime import CPU
 from skstance._nn.standardize import find_center_and_scale
+from skstance._stance_head.correction import MOST_ROWS, Features
 from skstance._training.batches import run_fields
 from skstance._training.convex import fit_logistic
 from skstance._training.examples import Examples
-
-_MAX_ROWS = 8192
 
 
 class Sample(NamedTuple):
@@ -27,15 +26,16 @@ class Sample(NamedTuple):
     pairs: torch.Tensor
     priors: torch.Tensor
     lesson: tuple[NDArray[np.float64], NDArray[np.float64]]  # targets and weights
+    features: Features | None  # with a stance head
 
 
 def read_sample(module: CRAB, inputs: ViewedRows, examples: Examples) -> Sample:
     rows = examples.labeled_training_rows()
-    chosen = torch.from_numpy(rows)[torch.randperm(len(rows))[:_MAX_ROWS]]
-    fields = run_fields(module.eval(), inputs, ["pair_vectors", "priors"], chosen)
-    pairs, priors = map(torch.from_numpy, fields)
+    chosen = torch.from_numpy(rows)[torch.randperm(len(rows))[:MOST_ROWS]]
+    names = ["pair_vectors", "priors", *(Features._fields if module.head else ())]
+    pairs, priors, *parts = map(torch.from_numpy, run_fields(module.eval(), inputs, names, chosen))
     lesson = examples.targets[chosen.numpy()], examples.weights[chosen.numpy()]
-    return Sample(chosen, pairs, priors, lesson)
+    return Sample(chosen, pairs, priors, lesson, Features(*parts) if parts else None)
 
 
 def start_topic_branch(module: CRAB, inputs: ViewedRows, examples: Examples) -> None:
@@ -50,7 +50,7 @@ def start_topic_branch(module: CRAB, inputs: ViewedRows, examples: Examples) -> 
 
 def start_combined_branch(module: CRAB, inputs: ViewedRows, sample: Sample) -> None:
     """Fit the combined branch as a logistic regression with a unit penalty."""
-    chosen, pairs, priors, lesson = sample
+    chosen, pairs, priors, lesson, _ = sample
     ids, sentences = inputs.topic_ids[chosen], [pairs, None]
     if module.config.text_size:
         sentences = [inputs.views[name].take(chosen, CPU)[0][:, 0] for name in ("text", "topic")]

@@ -1,17 +1,13 @@
 """How far a network that starts from the head may move away from it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
+from torch import Tensor
 
 from skstance._crab.module import CRAB
 from skstance._crab.starting_weights import Sample
+from skstance._stance_head.correction import trust_a_network
 from skstance._stance_head.head import LEAST_TRUST, measure_trust
-from skstance._training.examples import Examples
-
-# With so many labels, half of what they teach is kept. Chosen on the dev sets.
-_LABELS_FOR_HALF = 200
+from skstance._training.examples import Examples, weigh_rows
 
 
 def overrule_head(module: CRAB, sample: Sample) -> Sample:
@@ -22,22 +18,26 @@ def overrule_head(module: CRAB, sample: Sample) -> Sample:
     return sample._replace(priors=trust * sample.priors)
 
 
-@contextmanager
-def keeping_a_share(module: CRAB, examples: Examples) -> Iterator[None]:
-    """Keep only part of what the weights learn meanwhile, and more of it from more labels.
+def keep_a_share(
+    module: CRAB, starts: list[Tensor], sample: Sample, examples: Examples, is_weighted: bool
+) -> None:
+    """Keep only part of what training did to the weights, and more of it from more labels.
 
-    A network fits a few labels perfectly, by accident. Between its start and its end lie weights
-    that are better than both (Wortsman et al., 2022).
+    Between a network's start and its end lie weights that are better than both (Wortsman et al.,
+    2022). The rest of the say goes to the head's linear correction, so that with few labels this is
+    `ZeroShotClassifier`.
     """
-    if module.head is None:
-        yield
-        return
-    starts = [weight.detach().clone() for weight in module.list_answering_weights()]
-    yield
     # Where the head is no guide, the labels are all there is.
-    if not module.head.is_trusted:
+    if not (module.head and module.correction and sample.features and module.head.is_trusted):
         return
-    n_labels = len(np.unique(examples.origins[examples.labeled_training_rows()]))
-    # Listed anew, since a move to another device may have replaced them.
+    share = trust_a_network(examples)
     for weight, start in zip(module.list_answering_weights(), starts, strict=True):
-        weight.data = start.lerp(weight.data, n_labels / (n_labels + _LABELS_FOR_HALF))
+        weight.data = start.lerp(weight.data, share)
+
+    # Reworded copies come after these examples.
+    given = np.flatnonzero(sample.rows.numpy() < len(examples.rows))
+    rows = sample.rows.numpy()[given]
+    # The class shares of a few labels are mostly chance.
+    weights = weigh_rows(examples, rows, None if is_weighted else "topic_balanced")
+    module.correction.fit(module.head, sample.features.take(given), examples.targets[rows], weights)
+    module.correction.scale(1 - share)

@@ -16,6 +16,7 @@ from skstance._distilled.lessons import Lessons
 from skstance._distilled.members import choose_student, is_local, refuse_too_dear
 from skstance._distilled.picking import ask_the_least_sure
 from skstance._distilled.plan import Plan, Planner
+from skstance._distilled.shares import LEAST_ROWS, find_offsets
 from skstance._distilled.teaching import teach
 from skstance._input.alignment import refuse_misaligned
 from skstance._input.rows import Rows, group_strings
@@ -77,6 +78,10 @@ class DistilledClassifier(Composite):
     validation_fraction : float or None, default=0.1
         The share of the unlabeled rows, or without any of all rows, that is kept from the student
         to measure ``agreement_``. Where this is under 30 rows, none are.
+    match_shares : bool, default=True
+        Whether to shift the student's logits until it answers each class as often as it was taught
+        to, which keeps a small student from losing the neutral class. That takes 200 held-out rows,
+        and a ``TOADClassifier``, an ``NGramClassifier`` or a transformer baseline.
     unseen_topics : {"auto", "refuse", "answer"}, default="auto"
         Whether to raise an error on topics that the student was not taught, or predict on them.
         "auto" answers only with a student that starts from the stance head.
@@ -118,6 +123,7 @@ class DistilledClassifier(Composite):
     label_weight: Auto | Share = "auto"
     mismatch_rate: NotNegative = 0.0
     validation_fraction: Fraction | None = 0.1
+    match_shares: bool = True
     unseen_topics: Auto | UnseenTopics = "auto"
     random_state: RandomState = None
 
@@ -203,8 +209,13 @@ class DistilledClassifier(Composite):
         self._adopt_classes(y.classes, lessons.teacher)
         tell_roles(self.student_, self.label_roles_)
         is_taught = ~plan.is_held_out[known]
-        taught, y = known[is_taught], SoftLabels(y.classes, y.probabilities[is_taught])
-        teach(self.student_, plan.rows.take(taught), y, plan.weights[taught])
+        taught, targets = known[is_taught], SoftLabels(y.classes, y.probabilities[is_taught])
+        teach(self.student_, plan.rows.take(taught), targets, plan.weights[taught])
+        held_out, labels = known[~is_taught], y.probabilities[~is_taught].argmax(1)
+        # In the student's own weights, since it may be stored alone.
+        shift = getattr(self.student_, "_shift_logits", None)
+        if self.match_shares and shift and len(held_out) >= LEAST_ROWS:
+            shift(find_offsets(self._run(plan.rows.take(held_out), "logits"), labels))
 
     def _measure_agreement(self, lessons: Lessons, plan: Plan) -> None:
         verdicts = lessons.read_teacher(self.classes_)

@@ -26,7 +26,11 @@ def choose_student(teacher: Any) -> Any:
 def refuse_too_dear(teacher: Any, n_rows: int) -> None:
     """The LLM checks each round by itself, but a later one must not be the first to fail."""
     for part in _list_parts(teacher):
-        if isinstance(part, LLMClassifier) and n_rows > (part.max_requests or n_rows):
+        if (
+            isinstance(part, LLMClassifier)
+            and part.max_requests is not None
+            and n_rows > part.max_requests
+        ):
             raise ValueError(
                 f"The teacher would be asked about {n_rows:,} rows, and has max_requests="
                 f"{part.max_requests:,}. Lower max_unlabeled, or raise that."

@@ -6,7 +6,9 @@ from skstance.baselines import TransformerClassifier
 
 
 def minilm_student(**params: Any) -> TransformerClassifier:
-    """Return a student for :class:`~skstance.DistilledClassifier`: MiniLM, its top half tuned.
+    """Return a student for :class:`~skstance.DistilledClassifier`: MiniLM, and n-grams.
+
+    The top half of MiniLM is tuned, and the n-grams give two fifths of the logits.
 
     Parameters
     ----------
@@ -25,7 +27,7 @@ def minilm_student(**params: Any) -> TransformerClassifier:
         trainable_layers=3,
         dropout=0.0,
         encoder_dropout=0.0,
-        class_weight="topic_balanced",
+        ngram_weight=0.4,
         max_epochs=2,
         learning_rate=2e-4,
         batch_size=32,

@@ -26,7 +26,7 @@ _memory: LRUCache[bytes, Entry] = LRUCache(
 def make_key(encoder: Encoder, runtime: Runtime, *inputs: Any) -> bytes:
     """Return a digest of everything that an entry depends on, so no text is kept."""
     parts = encoder.fingerprint, runtime.dtype, runtime.device.type, *inputs
-    parts += ("int8",) * encoder.is_quantized(runtime)
+    parts += ("quantized",) * encoder.is_quantized(runtime)
     return hashlib.sha256(json.dumps(parts, default=str).encode()).digest()
 
 

@@ -15,14 +15,14 @@ from transformers import AutoConfig, AutoModel
 
 from skstance._encoder.attention import freeze_attention, shorten_attention
 from skstance._encoder.batching import TOKENS_PER_BATCH, padded_length, plan_batches
-from skstance._encoder.families import STACKED, cut_ends
+from skstance._encoder.families import cut_ends
 from skstance._encoder.fast import (
     allow_fewer_last_tokens,
     get_fast_model,
     keeping_first_tokens,
     without_random_weights,
 )
-from skstance._encoder.int8 import LEAST_WIDTH, can_quantize, quantize_linear_layers
+from skstance._encoder.int8 import quantize_linear_layers, will_quantize
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.tokenizer import TextTokenizer
@@ -78,8 +78,7 @@ class Encoder:
         return any("entail" in label.lower() for label in self.config["id2label"].values())
 
     def is_quantized(self, runtime: Runtime) -> bool:
-        is_suited = runtime.wants_int8 and self.config["model_type"] in STACKED
-        return is_suited and self.width >= LEAST_WIDTH and can_quantize()
+        return will_quantize(runtime, self.config["model_type"], self.width)
 
     def count_room(self, max_length: int) -> int:
         """Return how many tokens a pair may have. Its hypothesis may take half of them."""

@@ -15,7 +15,8 @@ from skstance._encoder.families import STACKED, find_last_attention_output
 from skstance._encoder.runtime import GONE, Runtime, has_fast_bfloat16
 from skstance._utils.caches import on_clear
 
-_lock = threading.Lock()
+# Building the top of an encoder may run its lower layers, and so build those.
+_lock = threading.RLock()
 # Not an attribute of the model, which threads share.
 _kept_tokens: ContextVar[int | None] = ContextVar("kept_tokens", default=None)
 # Held outside their owners, since packed weights can be neither copied nor stored.

@@ -14,15 +14,16 @@ import torch
 from torch import Tensor, nn
 
 from skstance._encoder.batching import TOKENS_PER_BATCH
+from skstance._encoder.families import STACKED
 from skstance._encoder.reproducibility import on_one_thread
-from skstance._encoder.runtime import GONE
+from skstance._encoder.runtime import GONE, Runtime
 from skstance._utils.caches import cached
 
 _OUTLIERS = 14
 # After each row's bytes, FBGEMM writes its scale and its least value as two float32.
 _TRAILER = 8
 # Narrower products gain too little.
-LEAST_WIDTH = 256
+_LEAST_WIDTH = 256
 
 
 class Int8Linear(nn.Module):
@@ -74,13 +75,17 @@ def can_quantize() -> bool:
     return False
 
 
+def will_quantize(runtime: Runtime, family: str, width: int) -> bool:
+    return runtime.wants_int8 and family in STACKED and width >= _LEAST_WIDTH and can_quantize()
+
+
 def quantize_linear_layers(model: nn.Module, read_samples: Callable[[], object]) -> None:
     """`read_samples` runs the model on usual posts, which show each layer's outliers."""
     layers = {name: one for name, one in model.named_modules() if type(one) is nn.Linear}
     seen = defaultdict[str, list[Tensor]](list)
 
     def note(name: str, layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        # Tokens, and not DeBERTa's table of distances.
+        # Tokens, and not a pooler's vector or a table of distances.
         if inputs[0].dim() == 3:
             seen[name].append(inputs[0].flatten(0, 1))
 

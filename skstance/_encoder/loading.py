@@ -39,8 +39,8 @@ _BY_LANGUAGE = {
     "auto": (DEFAULT_ENCODER, MULTILINGUAL_ENCODER),
     "auto-small": (SMALL_ENCODER, SMALL_MULTILINGUAL_ENCODER),
 }
-# By examples/benchmarks/precision.py. The multilingual encoder changes one label in twenty.
-CHECKED_IN_INT8 = (DEFAULT_ENCODER,)
+# By examples/benchmarks/precision.py. The multilingual encoder changes too many labels.
+CHECKED_IN_INT8 = DEFAULT_ENCODER, SMALL_ENCODER
 _ENGLISH_ONLY = DEFAULT_ENCODER, LARGE_ENCODER, SMALL_ENCODER, BERT_BASE
 
 _lock = threading.Lock()

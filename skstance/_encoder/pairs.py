@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import batched
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,9 +59,10 @@ def encode_pairs(
                 yield row, Encoded(states, int(boundary[0]) if boundary else 1, middles)
 
 
-def pool(states: NDArray[np.float16], pooling: Pooling) -> NDArray[Any]:
+def pool(states: NDArray[np.float16], pooling: Pooling) -> NDArray[np.float16]:
     """Return the one token that sums up the states."""
-    return states[:1].copy() if pooling == "opening" else states.mean(0, np.float32, keepdims=True)
+    token = states[:1] if pooling == "opening" else states.mean(0, np.float32, keepdims=True)
+    return token.astype(np.float16)
 
 
 def _encode(

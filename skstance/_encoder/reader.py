@@ -42,7 +42,8 @@ class TokenRows:
         """Return the padded rows, and a mask that is true at their real tokens."""
         lengths, first = self.lengths[indices], self.rows[0]
         length = min(padded_length(int(lengths.max())), self.max_length)
-        padded = np.zeros((len(indices), length, first.shape[1]), first.dtype)
+        dtype = np.float32 if first.dtype.kind == "f" else first.dtype
+        padded = np.zeros((len(indices), length, first.shape[1]), dtype)
         for row, index in zip(padded, indices.tolist(), strict=True):
             row[: len(self.rows[index])] = self.rows[index]
         mask = torch.arange(length) < lengths[:, None]
@@ -84,18 +85,18 @@ class Reader:
         is_pooled, taps = self.gives == "vector", self.taps if hypotheses else ()
         pooling = (self.pooling if hypotheses else "mean") if is_pooled else None
         spill = SpillFile(runtime.cache_folder)
-        found = {
-            index: (states.astype(np.float32) if is_pooled else spill.keep(states), middles)
-            for index, (states, _, middles) in encode_pairs(
-                self.encoder, texts, hypotheses, self.max_length, runtime, taps, pooling
-            )
-        }
-        rows, middles = zip(*map(found.__getitem__, range(len(texts))), strict=True)
-        return TokenRows(list(rows), 1 if is_pooled else self.encoder.max_length, np.stack(middles))
+        rows: list[Any] = [None] * len(texts)
+        middles = np.zeros((len(texts), 2 * len(taps) * self.encoder.width), np.float16)
+        for index, encoded in encode_pairs(
+            self.encoder, texts, hypotheses, self.max_length, runtime, taps, pooling
+        ):
+            rows[index] = encoded.states if is_pooled else spill.keep(encoded.states)
+            middles[index] = encoded.middles
+        return TokenRows(rows, 1 if is_pooled else self.encoder.max_length, middles)
 
     def read_vectors(
         self, texts: Sequence[str], hypotheses: Sequence[str] | None, runtime: Runtime
     ) -> NDArray[np.float32]:
         """Return each row's vector from the last frozen layer, followed by its `middles`."""
         read = replace(self, gives="vector").read(texts, hypotheses, runtime)
-        return np.hstack([np.concatenate(read.rows), read.middles])
+        return np.hstack([np.concatenate(read.rows), read.middles], dtype=np.float32)

@@ -1,7 +1,9 @@
 """What a module reads of each row: the text, the topic or both, through one of two encoders."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Literal, NamedTuple, Self
 
@@ -14,6 +16,7 @@ from skstance._encoder.reader import Reader, TokenRows
 from skstance._encoder.runtime import Runtime
 from skstance._input.rows import Rows
 from skstance._input.topics import number_topics
+from skstance._language.samples import SAMPLE_POSTS
 from skstance._language.wording import Wording
 
 Sides = Literal["pair", "text", "topic"]
@@ -41,6 +44,7 @@ class ViewBatch(NamedTuple):
     middles: dict[str, Tensor]
     topic_ids: Tensor  # 0 for a topic that has no parameters of its own
     runtime: Runtime  # of the encoder
+    read_usual: Callable[[], TokenRows]  # fixed posts, on which layers are quantised
 
     def vectors(self, view: str) -> Tensor | None:
         """Return a view that a frozen encoder has summed up, if it is there."""
@@ -58,6 +62,7 @@ class ViewedRows:
     views: dict[str, TokenRows]
     topic_ids: Tensor
     runtime: Runtime
+    read_usual: Callable[[], TokenRows]
 
     @property
     def lengths(self) -> Tensor:
@@ -70,7 +75,8 @@ class ViewedRows:
     def batch(self, indices: Tensor, device: torch.device) -> ViewBatch:
         views = {name: rows.take(indices, device) for name, rows in self.views.items()}
         middles = {name: rows.take_middles(indices, device) for name, rows in self.views.items()}
-        return ViewBatch(views, middles, self.topic_ids[indices].to(device), self.runtime)
+        topic_ids = self.topic_ids[indices].to(device)
+        return ViewBatch(views, middles, topic_ids, self.runtime, self.read_usual)
 
 
 @dataclass(frozen=True)
@@ -103,4 +109,10 @@ class Readers:
             tokens = reader.read(columns[0], columns[1] if is_pair else None, runtime)
             found |= dict(zip(names, tokens.split(len(names)), strict=True))
         ids = torch.tensor(number_topics(rows.topics, self.topics))
-        return ViewedRows({name: found[name] for name in self.views}, ids, runtime)
+        views = {name: found[name] for name in self.views}
+        return ViewedRows(views, ids, runtime, partial(self._read_usual, runtime))
+
+    def _read_usual(self, runtime: Runtime) -> TokenRows:
+        usual = Rows(*map(list, zip(*SAMPLE_POSTS, strict=True)))
+        quiet = replace(runtime, cache_folder=None, verbose=False)
+        return next(iter(self.read(usual, quiet).views.values()))

@@ -28,7 +28,7 @@ class Runtime:
     dtype: torch.dtype
     cache_folder: Path | None
     verbose: Verbose
-    wants_int8: bool = False  # in the frozen linear layers, where the CPU can
+    wants_int8: bool = False  # in linear layers that are not being trained, where the CPU can
 
     @classmethod
     def resolve(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,9 @@ from skstance._encoder.attention import freeze_attention
 from skstance._encoder.encoder import Encoder, build_model
 from skstance._encoder.families import LAYER_NUMBER, Pooling, pooling_of
 from skstance._encoder.fast import allow_fewer_last_tokens, get_fast_model, keeping_first_tokens
+from skstance._encoder.int8 import quantize_linear_layers, will_quantize
 from skstance._encoder.reader import Reader, TokenRows
+from skstance._encoder.readers import ViewBatch
 from skstance._encoder.reproducibility import SameGradientsOnAnyThreads
 from skstance._encoder.runtime import CPU, Runtime
 
@@ -59,8 +62,20 @@ class TopLayers(nn.Module):
         weights = {name: torch.from_numpy(weight.array) for name, weight in encoder.weights.items()}
         self.model.load_state_dict({name: weights[name] for name in self.model.state_dict()})
 
-    def forward(self, tokens: Tensor, mask: Tensor, runtime: Runtime) -> Tensor:
+    def forward(self, tokens: Tensor, mask: Tensor, batch: ViewBatch) -> Tensor:
         """Return the last states, on the tokens' device. If pooled, the first sums up."""
+        model = self.model if self.is_being_trained else self._fast_model(batch)
+        with (
+            SameGradientsOnAnyThreads() if self.training else nullcontext(),
+            keeping_first_tokens(1 if self.config.pooling == "opening" else None),
+        ):
+            output = model(**self._name_inputs(tokens, mask, batch.runtime))
+        states = output.last_hidden_state.to(tokens.device).float()
+        if self.config.pooling == "mean":
+            return (mask / mask.sum(1, keepdim=True))[:, None] @ states
+        return states
+
+    def _name_inputs(self, tokens: Tensor, mask: Tensor, runtime: Runtime) -> dict[str, Tensor]:
         if not self.config.is_whole:
             inputs = {"inputs_embeds": tokens.to(runtime.dtype)}
         elif self.config.uses_token_types:
@@ -68,23 +83,23 @@ class TopLayers(nn.Module):
         else:
             inputs = {"input_ids": tokens[..., 0]}
         inputs["attention_mask"] = mask.long()
-        model = self.model if self.is_being_trained else self._fast_model(runtime)
-        with (
-            SameGradientsOnAnyThreads() if self.training else nullcontext(),
-            keeping_first_tokens(1 if self.config.pooling == "opening" else None),
-        ):
-            output = model(**{name: value.to(runtime.device) for name, value in inputs.items()})
-        states = output.last_hidden_state.to(tokens.device).float()
-        if self.config.pooling == "mean":
-            return (mask / mask.sum(1, keepdim=True))[:, None] @ states
-        return states
+        return {name: value.to(runtime.device) for name, value in inputs.items()}
 
-    def _fast_model(self, runtime: Runtime) -> nn.Module:
+    def _fast_model(self, batch: ViewBatch) -> nn.Module:
+        runtime, kind = batch.runtime, self.model.config
+        is_quantized = will_quantize(runtime, kind.model_type, kind.hidden_size)
+
+        def read_usual(model: nn.Module, rows: list[Any]) -> None:
+            for tokens in (torch.tensor(row)[None] for row in rows):
+                model(**self._name_inputs(tokens, torch.ones(tokens.shape[:2]), runtime))
+
         def build() -> nn.Module:
             freeze_attention(model := _cast(deepcopy(self.model), runtime.dtype))
+            if is_quantized:
+                quantize_linear_layers(model, partial(read_usual, model, batch.read_usual().rows))
             return model
 
-        return get_fast_model(self, self._identity, runtime, build)
+        return get_fast_model(self, (self._identity, is_quantized), runtime, build)
 
 
 def _cast(model: nn.Module, dtype: torch.dtype) -> nn.Module:

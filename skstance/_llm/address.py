@@ -1,6 +1,8 @@
 """Where posts go, and which key goes with them."""
 
 import os
+from contextlib import suppress
+from ipaddress import ip_address
 from urllib import parse
 
 _OWN_VARIABLE = "SKSTANCE_API_KEY"
@@ -20,7 +22,9 @@ def check_url(base_url: str) -> None:
 
 def is_this_machine(base_url: str) -> bool:
     host = parse.urlsplit(base_url).hostname or ""
-    return host in ("localhost", "::1", "0.0.0.0") or host.startswith("127.")
+    with suppress(ValueError):
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    return host == "localhost"
 
 
 def read_key(base_url: str, variable: str) -> tuple[str, str]:

@@ -69,10 +69,13 @@ def load_head(
     return head
 
 
+def read_sentences(sentence: Reader, rows: Rows, runtime: Runtime) -> tuple[Tensor, ...]:
+    """Return the vectors of the texts, and those of the topics."""
+    return torch.from_numpy(sentence.read_vectors(rows.texts + rows.topics, None, runtime)).chunk(2)
+
+
 def measure_similarity(sentence: Reader, rows: Rows, runtime: Runtime) -> Tensor:
-    vectors = sentence.read_vectors(rows.texts + rows.topics, None, runtime)
-    texts, topics = torch.from_numpy(vectors).chunk(2)
-    return cosine_similarity(texts, topics)
+    return cosine_similarity(*read_sentences(sentence, rows, runtime))
 
 
 def name_head(reader: Reader, wordings: list[Wording]) -> str:

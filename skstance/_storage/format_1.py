@@ -74,7 +74,7 @@ def _migrate_classifier(kinds: set[str], state: dict[str, Any], then: dict[str, 
             None if config["top"].pop("gives_all_tokens", False) else "opening"
         )
     if "TOADClassifier" in kinds:
-        config |= then["toad"]
+        config |= then["toad"] | {"input_dropout": 0.0, "is_diagonal": False}
         state["_prior"] = None
     if old is None:
         return
@@ -83,13 +83,13 @@ def _migrate_classifier(kinds: set[str], state: dict[str, Any], then: dict[str, 
         return {"sides": sides, "wording": _wording(wording, then), "by_sentence": by_sentence}
 
     if "TransformerClassifier" in kinds:
-        main, sentence, topics = old.reader, None, []
+        main, sentence, topics, state["_ngram_share"] = old.reader, None, [], None
         views = {sides: view(sides, old.wording) for sides in old.views}
     else:
         main, sentence, topics = old.pair, old.text, old.topics
         views = {sides: view(sides, by_sentence=True) for sides in ("text", "topic") if sentence}
     if "CRABClassifier" in kinds:
-        config |= {"gains": then["crab"], "head": None}
+        config |= {"gains": then["crab"], "head": None, "correction": None}
         views = {"pair": view("pair", old.wording), "text": view("text")} | views
     if "ZeroShotClassifier" in kinds:
         _migrate_zero_shot(state["module_"], then)
@@ -106,6 +106,8 @@ def _migrate_zero_shot(module: dict[str, Any], then: dict[str, Any]) -> None:
     config |= {"rule": rule | then["zero_shot_rule"], "gains": then["zero_shot_gains"]}
     for name in ("threshold", "center", "scale", "role_of_class"):
         weights[f"head.{name}"] = weights.pop(name)
+    for name in ("shared", "by_topic"):
+        weights[f"correction.{name}"] = weights.pop(name)
 
 
 def _wording(old: Any, then: dict[str, Any]) -> dict[str, Any] | None:

@@ -1,5 +1,6 @@
 """TOAD as a scikit-learn classifier."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
 from skstance._input.roles import can_tell_neutral, warn_of_roles
 from skstance._input.rows import Rows, group_strings
+from skstance._stance_head.correction import trust_a_network
 from skstance._stance_head.fitting import load_head
 from skstance._toad.callbacks import AdversarialSchedule, DiscriminatorF1
 from skstance._toad.module import SHORTCUT_GAIN, TOAD, TOADConfig
@@ -23,6 +25,7 @@ from skstance._utils.parameters import (
     ClassWeight,
     Count,
     CountOrZero,
+    Fraction,
     Monitor,
     NameOrPath,
     NotNegative,
@@ -39,8 +42,8 @@ class TOADClassifier(EmbeddingClassifier):
 
     This is TOAD (Allaway, Srikanth and McKeown, 2021). A BiLSTM reads the text, conditioned on
     the topic, while an adversary keeps it from learning what is particular to the training
-    topics. By default it reads the frozen token states of an entailment model, and adds what it
-    learns to the answer of :class:`~skstance.ZeroShotClassifier`.
+    topics. By default it reads the frozen token states of an entailment model, and its answer
+    is averaged with that of :class:`~skstance.ZeroShotClassifier` on the same labels.
     :func:`skstance.presets.toad_paper` gives the published settings.
 
     Parameters
@@ -90,10 +93,13 @@ class TOADClassifier(EmbeddingClassifier):
     discriminator_hidden_size : int, default=64
         The hidden width of the topic discriminator.
     dropout : float, default=0.3
-        Dropout on the stance classifier's input.
+        Dropout on the stance classifier's input and, under gradient reversal, the discriminator's.
+    input_dropout : float, default=0
+        Dropout on the text's token vectors.
     adversary : {"confusion", "reversal"} or None, default="confusion"
         How the network opposes the discriminator: by pushing its guess toward uniform, or by the
-        paper's gradient reversal, which can collapse the model. With one topic there is none.
+        paper's gradient reversal, which needs ``transformation="diagonal"`` or False, or it can
+        collapse the model. With one topic there is none.
     adversary_weight : float, default=0.3
         The value that the adversary's strength, rho, rises toward.
     warmup_epochs : int, default=0
@@ -102,8 +108,8 @@ class TOADClassifier(EmbeddingClassifier):
         In epoch ``e``, from 1, let ``p = max(0, e - warmup_epochs) / max_epochs``. Then rho is
         ``adversary_weight * (2 / (1 + exp(-gamma * p)) - 1)``, and the learning rate is
         ``learning_rate / (1 + alpha * p) ** beta``.
-    transformation : bool, default=True
-        Whether to learn the linear map to the topic-invariant representation.
+    transformation : bool or "diagonal", default=True
+        Whether to learn the linear map to the topic-invariant representation, or only its diagonal.
     identity_weight : float, default=0.1
         The weight of that map's squared distance from the identity.
     text_reconstruction_weight, topic_reconstruction_weight : float, default=0.5
@@ -183,6 +189,7 @@ class TOADClassifier(EmbeddingClassifier):
     stance_head: bool = True
     text_encoder: NameOrPath | None = "auto"
     text_revision: str | None = None
+    input_dropout: Fraction = 0.0
     stance_hidden_size: Count = 128
     discriminator_hidden_size: Count = 64
     adversary: Literal["confusion", "reversal"] | None = "confusion"
@@ -191,7 +198,7 @@ class TOADClassifier(EmbeddingClassifier):
     gamma: NotNegative = 10.0
     alpha: NotNegative = 10.0
     beta: NotNegative = 1.0
-    transformation: bool = True
+    transformation: bool | Literal["diagonal"] = True
     identity_weight: NotNegative = 0.1
     text_reconstruction_weight: NotNegative = 0.5
     topic_reconstruction_weight: NotNegative = 0.5
@@ -260,9 +267,7 @@ class TOADClassifier(EmbeddingClassifier):
 
     def _read_inputs(self, rows: Rows, runtime: Runtime) -> EmbeddedRows:
         inputs = super()._read_inputs(rows, runtime)
-        if self._prior is None or inputs.summaries is None:
-            return inputs
-        return self._prior.attach(inputs, self._prior.score_roles(rows, inputs.summaries, runtime))
+        return self._prior.attach(inputs, rows, runtime) if self._prior else inputs
 
     def _start_from_head(
         self, inputs: EmbeddedRows, examples: Examples, runtime: Runtime
@@ -274,13 +279,24 @@ class TOADClassifier(EmbeddingClassifier):
         sentence = self._load_sentence_reader(self.text_encoder, self.text_revision)
         reader, wordings = self.embeddings_._reader, [self._wording()]
         head = load_head(reader, wordings, sentence, len(self.classes_), runtime)
-        self._prior = Prior(head, sentence)
+        self._prior = Prior.start(head, sentence, examples)
         verdicts = self._prior.score_roles(examples.rows, inputs.summaries, runtime)
         self.label_roles_ = head.assign_classes(
             self.classes_, self.label_roles_, verdicts, examples.targets
         )
         self._prior.weigh(verdicts, examples)
-        return self._prior.attach(inputs, verdicts)
+        if head.is_trusted:
+            self._prior.correct(inputs.summaries, examples, runtime)
+        # The network trains without the correction, so that they make different mistakes.
+        return replace(inputs, summaries=None, priors=verdicts @ head.role_of_class)
+
+    def _share_the_say(self, examples: Examples) -> None:
+        """On a new topic, the mean of the network and the correction beats the network."""
+        if self._prior and self._prior.head.is_trusted:
+            share = trust_a_network(examples) / 2
+            self._prior.correction.scale(1 - share)
+            for weight in self.module_.output_weights:
+                weight.data *= share
 
     def _train(self, examples: Examples, runtime: Runtime) -> None:
         inputs = self._start_from_head(self._fit_embeddings(examples, runtime), examples, runtime)
@@ -314,6 +330,7 @@ class TOADClassifier(EmbeddingClassifier):
                 learning_rate=self.learning_rate,
                 runtime=runtime,
             )
+        self._share_the_say(examples)
         self._weigh_neutral()
 
     def _configure(self, input_size: int) -> TOADConfig:
@@ -325,8 +342,10 @@ class TOADClassifier(EmbeddingClassifier):
             stance_hidden_size=int(self.stance_hidden_size),
             discriminator_hidden_size=int(self.discriminator_hidden_size),
             dropout=self.dropout,
+            input_dropout=self.input_dropout,
             adversary=self.adversary if len(self.topics_) > 1 else None,
             transformation=bool(self.transformation),
+            is_diagonal=self.transformation == "diagonal",
             residual_topic=bool(self.residual_topic),
             shortcut=bool(self.shortcut) and not isinstance(self.embeddings, StaticEmbeddings),
             shortcut_gain=SHORTCUT_GAIN,
@@ -356,6 +375,7 @@ class TOADClassifier(EmbeddingClassifier):
             return
         if not can_tell_neutral(roles):
             warn_of_roles("neutral_weight is not applied, as it is unclear which class is neutral.")
-        for label, role in enumerate(roles):
-            if role == "neutral":
-                self.module_.scale_odds(label, weight)
+        self._shift_logits(np.log([weight if role == "neutral" else 1 for role in roles]))
+
+    def _shift_logits(self, offsets: NDArray[np.float64]) -> None:
+        self.module_.get_parameter("classifier.2.bias").data += torch.from_numpy(offsets)

@@ -1,13 +1,12 @@
 """The topic-adversarial network, as in section 2 of Allaway, Srikanth and McKeown (2021)."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, dropout
 
 from skstance._nn.attention import attend
 from skstance._nn.bicond import Batch, ConditionalEncoder, Tokens
@@ -28,8 +27,10 @@ class TOADConfig:
     stance_hidden_size: int
     discriminator_hidden_size: int
     dropout: float
+    input_dropout: float
     adversary: str | None
     transformation: bool
+    is_diagonal: bool
     residual_topic: bool
     shortcut: bool
     shortcut_gain: float
@@ -44,6 +45,7 @@ class TOADOutput(NamedTuple):
     attention: Tensor
     text_states: Tensor
     topic_states: Tensor
+    thinned: Tensor  # the representation after dropout
 
 
 class TOAD(StoredModule):
@@ -68,29 +70,31 @@ class TOAD(StoredModule):
 
     def forward(self, batch: Batch) -> TOADOutput:
         # (a) Topic-oriented document encoder
-        text_states, topic_states, topic = self.encoder(batch)
+        vectors = dropout(batch.texts.vectors, self.config.input_dropout, self.training)
+        texts = batch.texts._replace(vectors=vectors)
+        text_states, topic_states, topic = self.encoder(batch._replace(texts=texts))
         scores = (text_states * topic[:, None]).sum(-1) / topic.shape[-1] ** 0.5
         document, attention = attend(scores, text_states, batch.texts.mask)
         # (b) Topic-invariant transformation
-        representation = document @ self.transformation.T
+        if self.config.is_diagonal:
+            representation = document * self.transformation.diagonal()
+        else:
+            representation = document @ self.transformation.T
         # (c) Stance classifier
-        features = [representation, topic] if self.config.residual_topic else [representation]
-        logits = self.classifier(self.dropout(torch.cat(features, dim=-1)))
+        thinned = self.dropout(representation)
+        features = [thinned, self.dropout(topic)][: 1 + self.config.residual_topic]
+        logits = self.classifier(torch.cat(features, dim=-1))
         if self.config.shortcut:
             # Not in the paper: an encoder's opening token already tells much of the stance.
             logits = logits + self.config.shortcut_gain * batch.texts.vectors[:, 0] @ self.shortcut
         if batch.priors is not None:
             logits = logits + batch.priors
-        return TOADOutput(logits, representation, attention, text_states, topic_states)
+        return TOADOutput(logits, representation, attention, text_states, topic_states, thinned)
 
     @property
     def output_weights(self) -> list[Tensor]:
         """Those in which the logits are linear."""
         return [*self.get_submodule("classifier.2").parameters(), self.shortcut]
-
-    def scale_odds(self, label: int, factor: float) -> None:
-        """Multiply one class's probability by `factor`, relative to the others'."""
-        self.get_parameter("classifier.2.bias").data[label] += math.log(factor)
 
     def unsupervised_losses(
         self,
@@ -118,8 +122,9 @@ class TOAD(StoredModule):
         # (d) Topic discriminator. It always learns the topic; rho is the encoder's part.
         if config.adversary:
             is_reversed, seen = config.adversary == "reversal", output.representation
+            # Without dropout it grows so sure that the encoder gains without bound by fooling it.
             guesses = self.discriminator(
-                reverse_gradient(seen, rho) if is_reversed else seen.detach()
+                reverse_gradient(output.thinned, rho) if is_reversed else seen.detach()
             )
             losses["discriminator"] = cross_entropy(guesses, topic_labels)
             if not is_reversed:

@@ -60,7 +60,8 @@ def toad_paper(
     """Return TOAD as Allaway, Srikanth and McKeown (2021) describe it.
 
     That is their preprocessing, static vectors, and gradient reversal after a warm-up of 50 of
-    100 epochs. Of the later epochs, the one with the best validation F_avg is kept.
+    100 epochs. Of the later epochs, the one with the best validation F_avg is kept. As in their
+    code, and unlike their equations, the transformation is diagonal: a whole matrix diverges.
 
     Parameters
     ----------
@@ -89,6 +90,8 @@ def toad_paper(
         max_length=20,
         max_windows=1,
         dropout=0.3,
+        input_dropout=0.3,
+        transformation="diagonal",
         adversary="reversal",
         adversary_weight=1.0,
         warmup_epochs=50,

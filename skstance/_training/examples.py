@@ -85,6 +85,11 @@ class Examples:
             origins=self.origins[origins],
         )
 
+    def take(self, at: NDArray[np.intp]) -> Examples:
+        arrays = "targets", "weights", "is_validation", "origins"
+        parts = {name: getattr(self, name)[at] for name in arrays}
+        return replace(self, rows=self.rows.take(at), **parts)
+
     def training_rows(self) -> Rows:
         return self.rows.take(np.flatnonzero(~self.is_validation))
 
@@ -130,7 +135,7 @@ def read_examples(
         examples = examples.extend(rows, targets, is_validation=True)
     for part in map(np.flatnonzero, (~examples.is_validation, examples.is_validation)):
         if len(part):
-            examples.weights[part] = _weigh(examples, part, class_weight)
+            examples.weights[part] = weigh_rows(examples, part, class_weight)
     if X_unlabeled is not None:
         rows = read_rows(X_unlabeled, name="X_unlabeled")
         examples = examples.extend(rows, np.zeros((len(rows), len(classes))))
@@ -151,7 +156,9 @@ def split_rows(
     return chosen & (chosen.sum() >= _MIN_VALIDATION_ROWS)
 
 
-def _weigh(examples: Examples, part: NDArray[np.intp], class_weight: Any) -> NDArray[np.float64]:
+def weigh_rows(
+    examples: Examples, part: NDArray[np.intp], class_weight: Any
+) -> NDArray[np.float64]:
     """Return the weights of a part of the rows under `class_weight`, with a mean of 1."""
     classes, labels, weights = examples.classes, examples.labels[part], examples.weights[part]
     if class_weight == "topic_balanced":

@@ -15,8 +15,8 @@ from skstance._encoder.runtime import CPU, Runtime
 from skstance._input.roles import DEFAULT_LABELS, warn_of_roles
 from skstance._input.topics import common_topics
 from skstance._language.wording import Wording
+from skstance._stance_head.correction import GAINS
 from skstance._stance_head.fitting import load_head
-from skstance._training.convex import fit_logistic
 from skstance._training.examples import Examples
 from skstance._utils.parameters import (
     ClassWeight,
@@ -25,7 +25,7 @@ from skstance._utils.parameters import (
     Template,
     parameters,
 )
-from skstance._zero_shot.module import GAINS, ZeroShot, ZeroShotConfig
+from skstance._zero_shot.module import ZeroShot, ZeroShotConfig
 
 
 @parameters
@@ -163,7 +163,7 @@ class ZeroShotClassifier(ModuleClassifier):
             main, list(self._wordings().values()), sentence, len(self.classes_), runtime
         )
         sizes = sentence.encoder.width if sentence else 0, 1 + len(self.topics_)
-        self.module_ = module = ZeroShot(ZeroShotConfig(head.config, None, *sizes, GAINS)).eval()
+        self.module_ = module = ZeroShot(ZeroShotConfig(head.config, *sizes, GAINS, None)).eval()
         module.head = head
         if not examples.rows:
             head.assign_classes(
@@ -175,17 +175,9 @@ class ZeroShotClassifier(ModuleClassifier):
         )
         features = module.describe(batch)
         self.label_roles_ = head.assign_classes(
-            self.classes_, self.label_roles_, features[0], examples.targets
+            self.classes_, self.label_roles_, features.verdicts, examples.targets
         )
-        weights = [module.shared, module.by_topic]
-        fit_logistic(
-            lambda: module.classify(*features, batch.topic_ids),
-            examples.targets,
-            examples.weights,
-            weights,
-            penalized=weights,
-            penalty=1 / self.C,
-        )
+        module.correction.fit(head, features, examples.targets, examples.weights, 1 / self.C)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

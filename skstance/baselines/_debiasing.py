@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 from sklearn.utils import Tags
 
+from skstance._input.rows import group_strings
 from skstance._training.batches import run_module
 from skstance._utils.parameters import NotNegative, parameters
 from skstance.baselines._heads import (
@@ -19,12 +20,32 @@ from skstance.baselines._heads import (
 )
 from skstance.baselines._transformer import Lesson, TransformerClassifier
 
+_FOLDS = 3
+
 
 class _Debiased(TransformerClassifier):
     def _consult(self, module_class: type[Plain], lesson: Lesson) -> NDArray[np.float32]:
         """Train a first model with the same settings, and return its log-probabilities."""
         inputs = self._train_module(module_class, lesson)
         return log_softmax(run_module(self.module_, inputs, "logits"), axis=1)
+
+    def _consult_bias(self, lesson: Lesson) -> NDArray[np.float32]:
+        """Return a text-only model's log-probabilities, each from a fit without that text.
+
+        On its own training rows it is nearly always right, and would leave nothing to learn.
+        """
+        examples = lesson.examples
+        _, texts = group_strings(examples.rows.texts)
+        folds = np.random.default_rng(examples.seed).permutation(texts.max() + 1)[texts] % _FOLDS
+        folds[examples.is_validation] = -1
+        bias = np.zeros(examples.targets.shape, np.float32)
+        for fold in np.unique(folds[folds >= 0]):
+            unseen, seen = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+            if not examples.is_validation[seen].all():
+                self._train_module(TextOnly, replace(lesson, examples=examples.take(seen)))
+                inputs = self._readers.read(examples.rows.take(unseen), lesson.runtime)
+                bias[unseen] = run_module(self.module_, inputs, "logits")
+        return log_softmax(bias, axis=1)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -48,7 +69,7 @@ class PoEClassifier(_Debiased):
     _module_class: ClassVar[type[Plain]] = ProductOfExperts
 
     def _prepare(self, lesson: Lesson) -> Lesson:
-        return replace(lesson, known=(self._consult(TextOnly, lesson),))
+        return replace(lesson, known=(self._consult_bias(lesson),))
 
 
 @parameters

@@ -50,7 +50,7 @@ class Plain(StoredModule):
 
     def encode(self, batch: ViewBatch) -> list[Tensor]:
         return [
-            self.top(tokens, mask, batch.runtime) if self.top else tokens.float()
+            self.top(tokens, mask, batch) if self.top else tokens.float()
             for tokens, mask in batch.views.values()
         ]
 

@@ -1,32 +1,21 @@
 """A linear model on word and character n-grams."""
 
-import zlib
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from skstance._base.classifier import Learner
-from skstance._input.names import spelling_key
 from skstance._input.rows import Rows
 from skstance._training.examples import Examples
-from skstance._utils.messages import warn_of_rows
 from skstance._utils.parameters import (
     Count,
     Positive,
     parameters,
 )
-
-
-@dataclass(frozen=True)
-class NGrams:
-    max_characters: int
-    words: tuple[int, int]
-    characters: tuple[int, int]
+from skstance.baselines._hashing import NGrams, hash_ngrams
 
 
 @parameters
@@ -72,7 +61,7 @@ class NGramClassifier(Learner):
 
     def _learn(self, examples: Examples) -> None:
         self._ngrams = NGrams(max_characters=100_000, words=(1, 3), characters=(2, 5))
-        features = _hash(examples.rows, self._ngrams, int(self.n_features))
+        features = hash_ngrams(examples.rows, self._ngrams, int(self.n_features))
         used = np.unique(features.indices)
         rows, labels, shares = sparse.find(examples.targets)
         model = LogisticRegression(alpha=1 / self.C, solver="lbfgs", max_iter=1000)
@@ -87,24 +76,7 @@ class NGramClassifier(Learner):
         self.coef_, self.intercept_ = coef, intercept
 
     def _run(self, rows: Rows, field: str) -> NDArray[np.float32]:
-        return _hash(rows, self._ngrams, len(self.coef_)) @ self.coef_ + self.intercept_
+        return hash_ngrams(rows, self._ngrams, len(self.coef_)) @ self.coef_ + self.intercept_
 
-
-def _hash(rows: Rows, ngrams: NGrams, size: int) -> sparse.csr_array:
-    warn_of_rows(
-        sum(len(text) > ngrams.max_characters for text in rows.texts),
-        f"go on beyond {ngrams.max_characters:,} characters, and the rest of them is not read.",
-    )
-    texts = [text[: ngrams.max_characters] for text in rows.texts]
-    options = {"n_features": size, "binary": True, "alternate_sign": False, "dtype": np.float32}
-    words = HashingVectorizer(ngram_range=ngrams.words, token_pattern=r"\w+", **options)
-    characters = HashingVectorizer(analyzer="char", ngram_range=ngrams.characters, **options)
-    shared = (words.transform(texts) + characters.transform(texts)).tocoo()
-
-    # A topic's own weights lie at its own offset, where the first is its intercept.
-    keys = {topic: spelling_key(topic).encode() for topic in set(rows.topics)}
-    offsets = np.array([zlib.crc32(keys[topic]) for topic in rows.topics]) % size
-    values = np.concatenate([shared.data, shared.data, np.ones(len(rows), np.float32)])
-    at_rows = np.concatenate([shared.row, shared.row, np.arange(len(rows))])
-    columns = np.concatenate([shared.col, (shared.col + offsets[shared.row]) % size, offsets])
-    return sparse.csr_array((values, (at_rows, columns)), shape=(len(rows), size))
+    def _shift_logits(self, offsets: NDArray[np.float64]) -> None:
+        self.intercept_ = (self.intercept_ + offsets).astype(np.float32)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 
@@ -13,6 +14,7 @@ from skstance._encoder.readers import Readers, View, ViewedRows
 from skstance._encoder.reproducibility import seeded
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.top import TopConfig, start_training
+from skstance._input.rows import Rows
 from skstance._training.examples import Examples
 from skstance._training.net import Step, Task
 from skstance._utils.parameters import (
@@ -26,6 +28,7 @@ from skstance._utils.parameters import (
     UnseenTopics,
     parameters,
 )
+from skstance.baselines._hashing import NGramShare
 from skstance.baselines._heads import HeadConfig, Plain, TextOnly
 
 
@@ -59,6 +62,8 @@ class TransformerClassifier(FineTuningClassifier):
         As in :class:`~skstance.TOADClassifier`.
     max_epochs, batch_size, validation_fraction, monitor, patience, callbacks
         As in :class:`~skstance.CRABClassifier`. Validation rows serve only to pick the epoch.
+    ngram_weight : float, default=0
+        The share of the logits that comes from a ridge regression on word and character n-grams.
     device, precision, memory, random_state, verbose
         As in :class:`~skstance.TOADClassifier`.
 
@@ -84,11 +89,26 @@ class TransformerClassifier(FineTuningClassifier):
     batch_size: Count = 16
     validation_fraction: Fraction | None = 0.15
     monitor: Monitor = "f_avg"
+    ngram_weight: Fraction = 0.0
 
     _module_class: ClassVar[type[Plain]] = Plain
+    _parts: ClassVar = FineTuningClassifier._parts | {"_ngram_share": NGramShare | None}
 
     def _train(self, examples: Examples, runtime: Runtime) -> None:
         self._train_module(self._module_class, self._prepare(Lesson(examples, runtime)))
+        share = self.ngram_weight
+        self._ngram_share = NGramShare.fit(examples, share) if share else None
+
+    def _run_once(self, rows: Rows, fields: list[str]) -> list[NDArray[np.float32]]:
+        outputs, share = super()._run_once(rows, fields), self._ngram_share
+        return [
+            share.blend(output, rows) if share and field == "logits" else output
+            for field, output in zip(fields, outputs, strict=True)
+        ]
+
+    def _shift_logits(self, offsets: NDArray[np.float64]) -> None:
+        own_share = 1 - (self._ngram_share.share if self._ngram_share else 0)
+        self.module_.classifier.bias.data += torch.from_numpy(offsets / own_share)
 
     def _prepare(self, lesson: Lesson) -> Lesson:
         """Add what a subclass's losses need."""

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -64,3 +66,10 @@ def test_ngrams_never_predict_a_class_of_weight_zero(baseline, posts):
     X, y = posts
     model = baseline(baselines.NGramClassifier).fit(X, y, np.array(y) != "AGAINST")
     assert set(model.predict(X)) == {"FAVOR", "NONE"}
+
+
+def test_ngrams_answer_for_a_transformer_that_learned_nothing(baseline, posts):
+    model = baseline(TransformerClassifier, learning_rate=1e-9, max_epochs=1)
+    assert model.fit(*posts).score(*posts) < 0.6
+    assert model.set_params(ngram_weight=0.4).fit(*posts).score(*posts) > 0.95
+    assert (pickle.loads(pickle.dumps(model)).predict(posts[0]) == model.predict(posts[0])).all()

@@ -18,7 +18,7 @@ def run(kind):
     torch.manual_seed(0)
     module, mask = kind(heads.HeadConfig(None, 8, 3, 0.0)), torch.ones(4, 5, dtype=torch.bool)
     views = [(torch.randn(4, 5, 8, requires_grad=True), mask) for _ in kind.views]
-    return module, views, module(ViewBatch(dict(enumerate(views)), {}, None, None))
+    return module, views, module(ViewBatch(dict(enumerate(views)), {}, None, None, None))
 
 
 def product_loss(logits, bias):
@@ -63,7 +63,7 @@ def test_tan_reads_the_topic_and_no_padding():
     module, ((texts, mask), (topics, _)), _ = run(heads.TAN)
     mask[:, -1] = False
     module(
-        ViewBatch({"text": (texts, mask), "topic": (topics, mask)}, {}, None, None)
+        ViewBatch({"text": (texts, mask), "topic": (topics, mask)}, {}, None, None, None)
     ).logits.sum().backward()
     assert topics.grad[:, :-1].abs().mean() > 1e-5
     assert not texts.grad[:, -1].any()

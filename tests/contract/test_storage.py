@@ -43,7 +43,7 @@ from skstance._base.context import CONTEXT_RULE
 from skstance._base.windows import JOINING
 from skstance._language.questions import QUESTION_RULE
 from skstance._stance_head import fitting
-from skstance._zero_shot.module import GAINS as MORE_GAINS
+from skstance._stance_head.correction import GAINS as MORE_GAINS
 del fitting._USUAL_ADJUSTMENT, fitting._read_shipped, fitting.load_corpus
 others = GAINS, MORE_GAINS, JOINING, CONTEXT_RULE, QUESTION_RULE
 for rule in (*others, MENTION_RULE.claims, MENTION_RULE.cleaner, MENTION_RULE):

@@ -1,4 +1,5 @@
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skstance import LeaveOneTopicOut, TMTLabeler, TweetPreprocessor
+from skstance._crab.subtraction import choose_weight
 from skstance._encoder.loading import load_encoder
 from skstance.metrics import f_avg_scorer
 
@@ -31,7 +33,8 @@ def test_it_learns_and_its_methods_agree(model, posts):
     assert model.label_roles_ == ROLES
     np.testing.assert_array_equal(model.classes_[probabilities.argmax(1)], model.predict(X))
     np.testing.assert_allclose(effects.indirect, effects.total - effects.direct)
-    expected = softmax(effects.indirect / model.temperature_, axis=1)
+    debiased = effects.total - model.direct_effect_weight_ * effects.direct
+    expected = softmax(debiased / model.temperature_, axis=1)
     np.testing.assert_allclose(probabilities, expected, atol=1e-5)
 
 
@@ -41,6 +44,42 @@ def test_how_much_is_subtracted_changes_inference_alone(crab, posts):
     model = crab(direct_effect_weight=0.25, topic_effect_weight=0.5).fit(X, y)
     expected = (effects.total - 0.25 * effects.direct - 0.5 * effects.topic) / model.temperature_
     np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("bias", "origins", "expected"), [(2.5, -1, 2.5), (1, -1, 1), (0, -1, 0), (0, 0, 0.5)]
+)
+def test_as_much_is_subtracted_as_misleads_on_the_validation_rows(bias, origins, expected):
+    rng, n = np.random.default_rng(0), 3000
+    fair, direct = rng.normal(0, 2, (2, n, 3))
+    labels = (fair + rng.gumbel(size=(n, 3))).argmax(1)
+    rows = {"is_validation": np.ones(n), "weights": np.ones(n), "origins": np.full(n, origins)}
+    examples = SimpleNamespace(labels=labels, **rows)
+    assert choose_weight(fair + bias * direct, direct, examples) == expected
+
+
+def test_fit_subtracts_a_bias_that_the_validation_rows_lack(crab):
+    rng, cues = np.random.default_rng(0), {"FAVOR": "love", "AGAINST": "hate"}
+
+    def make_rows(share_of_bias):
+        """The topic tells the stance, and the text misleads on some rows."""
+        y = rng.choice(list(cues), 600)
+        told = np.where(rng.random(600) < share_of_bias, y, rng.permutation(y))
+        true = np.where(rng.random(600) < 0.7, y, rng.permutation(y))
+        topics = np.where(true == "FAVOR", "trams", "drones")
+        return [
+            (f"{cues[one]} {'oh ' * rng.integers(9)}", t)
+            for one, t in zip(told, topics, strict=True)
+        ], y
+
+    biased, (X_val, y_val), unseen = make_rows(0.9), make_rows(0), make_rows(0)
+    chosen, papers = (
+        crab(direct_effect_weight=weight, max_epochs=4).fit(*biased, X_val=X_val, y_val=y_val)
+        for weight in ("auto", 1)
+    )
+    assert chosen.direct_effect_weight_ > papers.direct_effect_weight_ == 1
+    assert chosen.score(*unseen) > papers.score(*unseen) + 0.1
+    assert crab(validation_fraction=None).fit(*biased).direct_effect_weight_ == 1
 
 
 def test_the_topics_effect_is_its_class_shares(crab):

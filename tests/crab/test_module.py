@@ -9,6 +9,7 @@ from skstance._encoder.readers import ViewBatch
 
 CONFIG = CRABConfig(
     head=None,
+    correction=None,
     top=None,
     pair_size=6,
     text_size=5,
@@ -42,7 +43,7 @@ def batch():
     torch.manual_seed(1)
     sizes, mask = {"pair": 6, "text": 5, "topic": 5}, torch.ones(4, 1, dtype=bool)
     views = {name: (torch.randn(4, 1, size), mask) for name, size in sizes.items()}
-    return ViewBatch(views, {}, torch.tensor([1, 2, 0, 1]), None)
+    return ViewBatch(views, {}, torch.tensor([1, 2, 0, 1]), None, None)
 
 
 def losses_of(module, batch):

@@ -1,4 +1,5 @@
 import pickle
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from skstance import DistilledClassifier, Unlabeled
+from skstance._distilled.shares import find_offsets
 from skstance._encoder.loading import load_encoder
 from skstance.baselines import NGramClassifier, TransformerClassifier
 from skstance.embeddings import DistilledEmbeddings
@@ -136,3 +138,38 @@ def test_the_student_is_told_the_roles(toad, posts):
     model = DistilledClassifier(small().set_params(label_roles=roles), toad()).fit(X, y)
     assert model.student_.label_roles_ == model.label_roles_ == roles
     assert model.student.label_roles is None
+
+
+def by_chance(text, topic):
+    """Neutral on a third of the posts with "oh", and no student can tell which."""
+    if "oh" in text and crc32(text.encode()) % 3 == 0:
+        return "NONE"
+    return "FAVOR" if "love" in text else "AGAINST"
+
+
+@pytest.mark.parametrize("kind", ["ngram", "toad", "transformer"])
+def test_the_student_keeps_the_teachers_neutral_class(toad, baseline, kind):
+    words = np.random.default_rng(0).choice(["love", "hate", "oh", "so", "we", "it"], (4000, 6))
+    X = [(" ".join(row), "trams") for row in words]
+    student = {
+        "ngram": small().set_params(C=0.1),
+        "toad": toad(embeddings=DistilledEmbeddings(), class_weight=None, max_epochs=1),
+        "transformer": baseline(TransformerClassifier, max_epochs=1, ngram_weight=0.4),
+    }[kind]
+    wanted = np.mean([by_chance(*row) == "NONE" for row in X[2000:]])
+
+    def neutral_share(**params):
+        model = DistilledClassifier(by_chance, student, validation_fraction=0.5, **params)
+        return np.mean(model.fit(X[:2000]).student_.predict(X[2000:]) == "NONE")
+
+    assert neutral_share(match_shares=False) < wanted / 2
+    assert neutral_share() == pytest.approx(wanted, abs=0.04)
+
+
+def test_a_class_that_the_teacher_never_answers_gets_a_finite_offset():
+    logits = np.random.default_rng(0).normal(size=(300, 3))
+    offsets = find_offsets(logits, np.arange(300) % 2)
+    assert np.bincount((logits + offsets).argmax(1), minlength=3) == pytest.approx(
+        [150, 150, 0], abs=6
+    )
+    assert np.abs(offsets).max() < 5

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from skstance import ZeroShotClassifier
-from skstance._encoder import int8, runtime
+from skstance._encoder import fast, int8, runtime
 from skstance._encoder.cache import clear_rows
 from skstance._encoder.families import STACKED
 from skstance._encoder.loading import load_encoder
@@ -74,3 +74,15 @@ def test_without_bfloat16_the_default_is_int8_and_answers_as_float32(monkeypatch
     change = model.predict_proba(X) - model.set_params(precision="float32").predict_proba(X)
     assert 0 < np.abs(change).mean() < 0.01
     assert not zero_shot(precision="auto").fit(X)._resolve_runtime(True).wants_int8
+
+
+@pytest.mark.parametrize("layers", [1, "all"])
+def test_trained_layers_predict_in_int8_too(make_encoder, tmp_path, crab, posts, layers):
+    X, y = posts[0][::6], posts[1][::6]
+    model = crab(encoder=make_encoder(tmp_path, width=256), trainable_layers=layers).fit(X, y)
+    plain, quantized = model.predict_proba(X), model.set_params(precision="int8").predict_proba(X)
+    layers = fast._last_used[model.module_.top].modules()
+    assert any(isinstance(layer, int8.Int8Linear) for layer in layers)
+    assert 0 < np.abs(plain - quantized).mean() < 0.01
+    clear_cache()
+    np.testing.assert_allclose(model.predict_proba(X[:1]), quantized[:1], atol=2e-3)

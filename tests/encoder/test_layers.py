@@ -5,6 +5,7 @@ import torch
 from skstance._encoder.families import STACKED
 from skstance._encoder.layers import divide_encoder
 from skstance._encoder.loading import load_encoder
+from skstance._encoder.readers import ViewBatch
 from skstance._encoder.runtime import Runtime
 from skstance._encoder.top import TopConfig, TopLayers
 
@@ -17,7 +18,7 @@ def opening_states(encoder, trainable_layers, hypotheses):
     module = TopLayers(TopConfig.describe(top, reader, 0.0))
     module.load_pretrained(top)
     tokens = reader.read(TEXTS, hypotheses, RUNTIME).take(torch.arange(3), RUNTIME.device)
-    return module.eval()(*tokens, RUNTIME)[:, 0].detach().numpy()
+    return module.eval()(*tokens, ViewBatch({}, {}, None, RUNTIME, None))[:, 0].detach().numpy()
 
 
 @pytest.mark.parametrize("architecture", STACKED)

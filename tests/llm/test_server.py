@@ -19,7 +19,7 @@ from sklearn.model_selection import cross_val_predict
 
 from skstance import LLMClassifier, UnansweredError
 from skstance._llm import asking
-from skstance._llm.address import read_key
+from skstance._llm.address import is_this_machine, read_key
 from skstance.embeddings import clear_cache
 
 POSTS, STANCES = ["i love them", "i hate them", "lunch"], ["FAVOR", "AGAINST", "NONE"]
@@ -58,6 +58,11 @@ def test_posts_follow_no_redirect_and_no_proxy(ask, server, monkeypatch):
         with pytest.raises(ValueError, match="Redirects are not followed"):
             ask(POSTS)
         assert not other.requests
+
+
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.9", "[::1]", "127.example.com", "10.0.0.1"])
+def test_only_this_machine_skips_the_proxy(host):
+    assert is_this_machine(f"http://{host}:80/v1") == (host not in ("127.example.com", "10.0.0.1"))
 
 
 def test_a_key_goes_only_where_it_is_meant_to(ask, server, monkeypatch):

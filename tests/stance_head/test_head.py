@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import torch
 from scipy.optimize import linear_sum_assignment
+from scipy.special import softmax
 
 from skstance._language.corpus import load_corpus
 from skstance._stance_head import fitting
@@ -50,7 +51,9 @@ def test_a_head_is_fitted_once_for_each_wording(zero_shot, posts, encoded, tmp_p
 
 
 @pytest.mark.parametrize("name", ["toad", "crab"])
-def test_an_untrained_network_answers_as_the_head_does(request, zero_shot, posts, name):
+def test_an_untrained_network_answers_as_the_head_and_its_correction_do(
+    request, zero_shot, posts, name
+):
     X = posts[0][::7]
     shared = {key: getattr(zero_shot(), key) for key in ("encoder", "text_encoder", "template")}
     expected = zero_shot(against_template="auto").fit(X).predict_proba(X)
@@ -65,6 +68,10 @@ def test_an_untrained_network_answers_as_the_head_does(request, zero_shot, posts
     options = even if name == "crab" else {"class_weight": None}
     model = request.getfixturevalue(name)(learning_rate=1e-9, **shared, **options).fit(X, y)
     assert np.ptp(expected, axis=0).min() > 0.1
+    corrected = zero_shot(against_template="auto", C=1, class_weight=options["class_weight"])
+    share = len(X) / (len(X) + 200) / (2 if name == "toad" else 1)
+    logits = share * np.log(expected) + (1 - share) * corrected.fit(X, y).decision_function(X)
+    expected = softmax(logits, axis=1)
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=0.06)
     model.set_params(stance_head=False).fit(X, y)
     assert np.abs(model.predict_proba(X) - expected).max() > 0.1
@@ -114,3 +121,16 @@ def test_crab_overrules_a_head_that_the_labels_contradict(crab, zero_shot, posts
     y = np.array(["AGAINST", "FAVOR", "NONE"])[verdicts.argmin(1)]
     model = crab(prefit_head=prefit_head, **shared).fit(X, y)
     assert model.module_.head.role_of_class.max() < 0.1
+
+
+@pytest.mark.parametrize("name", ["toad", "crab"])
+def test_with_a_few_labels_a_network_answers_as_zero_shot_does(request, zero_shot, posts, name):
+    X = posts[0][::11]
+    shared = {key: getattr(zero_shot(), key) for key in ("encoder", "text_encoder", "template")}
+    reference = zero_shot(against_template="auto", C=1)
+    unlabeled = reference.fit(X).predict_proba(posts[0])
+    # Labels that the head mostly has right, since others would overrule it.
+    y = reference.classes_[(unlabeled / unlabeled.mean(0))[::11].argmax(1)]
+    labeled = reference.fit(X, y).predict_proba(posts[0])
+    found = request.getfixturevalue(name)(**shared).fit(X, y).predict_proba(posts[0])
+    assert np.abs(found - labeled).mean() < np.abs(unlabeled - labeled).mean() / 4

@@ -105,6 +105,12 @@ def test_the_adversary_hides_the_topic_without_collapsing_the_model(toad, posts)
     assert leakage("confusion") < leakage(None) - 0.1
 
 
+def test_a_diagonal_transformation_stays_diagonal(toad, posts):
+    matrix = toad(transformation="diagonal").fit(*posts).module_.transformation
+    assert torch.equal(matrix, matrix.diagonal().diag())
+    assert not torch.equal(matrix, torch.eye(32))
+
+
 def test_without_the_transformation_its_matrix_stays_the_identity(toad, posts, fitted):
     assert torch.equal(toad(transformation=False).fit(*posts).module_.transformation, torch.eye(32))
     assert not torch.equal(fitted.module_.transformation, torch.eye(32))
