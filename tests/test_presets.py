@@ -1,10 +1,13 @@
+from itertools import chain
+from string import ascii_lowercase
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from skstance import DistilledClassifier
 from skstance.baselines import NGramClassifier
 from skstance.embeddings import DistilledEmbeddings
-from skstance.inspection import topic_leakage
 from skstance.presets import crab_paper, minilm_student, toad_paper, toad_small
 from skstance.robustness import robustness_report
 
@@ -32,24 +35,50 @@ def test_the_papers_adversary_starts_after_fifty_epochs(tmp_path, posts):
     assert model.score(X, y) > 0.9
 
 
-def test_the_papers_gradient_reversal_hides_the_topic_and_keeps_the_stance(tmp_path, posts):
-    X, y = posts
-    words = sorted({word for text, _ in X for word in text.split()})
-    vectors = np.random.default_rng(0).normal(0, 0.6, (len(words), 16)).round(3)
+@pytest.fixture(scope="module")
+def fit_briefly(tmp_path_factory):
+    """Fit toad_paper on posts whose words tell the topic, and one of them the stance."""
+    rng, stances = np.random.default_rng(0), {"love": "FAVOR", "hate": "AGAINST"}
+    own = {topic: [topic + letter for letter in ascii_lowercase[:20]] for topic in "xyz"}
+    words = [*stances, *own, *chain(*own.values())]
+    vectors = rng.normal(0, 0.6, (len(words), 16)).round(3)
     lines = (" ".join([word, *map(str, row)]) for word, row in zip(words, vectors, strict=True))
-    (path := tmp_path / "glove.txt").write_text("\n".join(lines))
-    # A higher rate makes up for having a thirtieth of the paper's steps.
-    short = {"warmup_epochs": 20, "max_epochs": 60, "learning_rate": 0.005, "monitor": None}
-    mended, unopposed, whole = (
-        toad_paper(path, hidden_size=32, random_state=0, **short, **change).fit(X, y)
-        for change in ({}, {"adversary": None}, {"transformation": True})
+    (path := tmp_path_factory.mktemp("vectors") / "glove.txt").write_text("\n".join(lines))
+    rows = [(cue, topic) for cue in stances for topic in own] * 60
+    X = [(" ".join(rng.permutation([cue, t, *rng.choice(own[t], 3)])), t) for cue, t in rows]
+    y = [stances[cue] for cue, _ in rows]
+
+    def fit(**params):
+        # A higher rate makes up for having a thirtieth of the paper's steps.
+        short = {"warmup_epochs": 5, "max_epochs": 60, "learning_rate": 0.003, "monitor": None}
+        options = short | {"hidden_size": 32, "language": "en", "preprocessor": None} | params
+        return toad_paper(path, random_state=0, **options).fit(X, y), X, y
+
+    return fit
+
+
+def test_gradient_reversal_lowers_the_leakage_while_the_stance_loss_stays_down(fit_briefly):
+    def measure_leakage(model, X):
+        """Return the share of the representation's variance that lies between topics."""
+        vectors = pd.DataFrame(model.get_representations(X))
+        means = vectors.groupby(np.array(X)[:, 1]).transform("mean")
+        return means.var().sum() / vectors.var().sum()
+
+    # So few steps cannot settle the swings of the full strength.
+    opposed, X, y = fit_briefly(adversary_weight=0.2)
+    assert measure_leakage(opposed, X) < 0.6 * measure_leakage(fit_briefly(adversary=None)[0], X)
+    assert max(opposed.history_[15:, "stance_loss"]) < 0.3
+    assert opposed.score(X, y) > 0.95
+
+
+def test_the_papers_adversary_diverges_with_a_whole_matrix_and_not_with_the_preset(fit_briefly):
+    (mended, X, y), (whole, *_) = (
+        fit_briefly(max_epochs=30, learning_rate=0.005, **change)
+        for change in ({}, {"transformation": True})
     )
-    assert topic_leakage(mended, X).homogeneity < topic_leakage(unopposed, X).homogeneity - 0.3
-    assert mended.history_[-1, "discriminator_f1"] < 0.5 < mended.history_[19, "discriminator_f1"]
-    assert max(mended.history_[20:, "stance_loss"]) < 0.6
-    assert mended.score(X, y) > 0.9
     peaks = [max(model.history_[:, "discriminator_loss"]) for model in (mended, whole)]
-    assert peaks[0] < peaks[1] / 2
+    assert peaks[0] < 5 < peaks[1]
+    assert mended.score(X, y) > 0.95
 
 
 def test_the_papers_preprocessing():

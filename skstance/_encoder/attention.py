@@ -89,8 +89,13 @@ class _FrozenAttention(nn.Module):
 
         bias = torch.where(mask[:, :, :1] > 0, against_positions(queries, as_keys), -torch.inf)
         bias += against_positions(keys, as_queries.flip(0)).mT
-        by_head = (one.transpose(1, 2) for one in (queries, keys, values))
-        mixed = nn.functional.scaled_dot_product_attention(*by_head, bias, scale=self.scale)
+        mixed = nn.functional.scaled_dot_product_attention(
+            queries.transpose(1, 2),
+            keys.transpose(1, 2),
+            values.transpose(1, 2),
+            bias,
+            scale=self.scale,
+        )
         return mixed.transpose(1, 2).flatten(2), None
 
 

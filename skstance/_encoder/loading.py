@@ -40,7 +40,7 @@ _BY_LANGUAGE = {
     "auto-small": (SMALL_ENCODER, SMALL_MULTILINGUAL_ENCODER),
 }
 # By examples/benchmarks/precision.py. The multilingual encoder changes too many labels.
-CHECKED_IN_INT8 = DEFAULT_ENCODER, SMALL_ENCODER
+CHECKED_IN_INT8 = DEFAULT_ENCODER, LARGE_ENCODER, SMALL_ENCODER
 _ENGLISH_ONLY = DEFAULT_ENCODER, LARGE_ENCODER, SMALL_ENCODER, BERT_BASE
 
 _lock = threading.Lock()

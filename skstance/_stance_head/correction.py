@@ -104,7 +104,7 @@ class Correction(StoredModule):
 
     def scale(self, factor: float) -> None:
         for weight in self.parameters():
-            weight *= factor
+            weight.mul_(factor)
 
 
 def trust_a_network(examples: Examples) -> float:

@@ -75,7 +75,8 @@ def read_sentences(sentence: Reader, rows: Rows, runtime: Runtime) -> tuple[Tens
 
 
 def measure_similarity(sentence: Reader, rows: Rows, runtime: Runtime) -> Tensor:
-    return cosine_similarity(*read_sentences(sentence, rows, runtime))
+    texts, topics = read_sentences(sentence, rows, runtime)
+    return cosine_similarity(texts, topics)
 
 
 def name_head(reader: Reader, wordings: list[Wording]) -> str:

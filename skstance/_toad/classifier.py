@@ -150,9 +150,9 @@ class TOADClassifier(EmbeddingClassifier):
     device : str, default="auto"
         "cpu", "cuda", "cuda:1", "mps", or "auto" for a GPU if there is one that works.
     precision : {"auto", "float32", "bfloat16", "int8"}, default="auto"
-        The encoder's arithmetic. "int8" is for its frozen layers on an x86 CPU, and is float32
-        elsewhere. "auto" is bfloat16 where the hardware has it, or else int8 for the default
-        English encoder, and float32 for others.
+        The encoder's arithmetic. "int8" is for all but training on an x86 CPU, and is float32
+        elsewhere. "auto" is bfloat16 where the hardware has it, or else int8 for the default,
+        large and small English encoders, and float32 for others.
     memory : str, path or joblib.Memory, default=None
         A folder that keeps encoded rows between processes. Up to 1 GiB is always kept in memory.
     random_state : int, RandomState or None, default=None

@@ -54,11 +54,19 @@ class _Debiased(TransformerClassifier):
         return tags
 
 
+@parameters
 class PoEClassifier(_Debiased):
     """A product of experts (Clark et al., 2019).
 
-    A text-only model is trained first. The main model is then trained in a product with it, and
-    predicts alone. It has the parameters and attributes of :class:`TransformerClassifier`.
+    A text-only model is trained first, in three folds. The main model is then trained in a product
+    with it, and predicts alone. Its other parameters and its attributes are those of
+    :class:`TransformerClassifier`.
+
+    Parameters
+    ----------
+    bias_weight : float, default=0.25
+        The power to which the text-only model's probabilities are raised. 1 is the published
+        product, which leaves little to learn where the text alone tells most of the stance.
 
     Examples
     --------
@@ -66,10 +74,12 @@ class PoEClassifier(_Debiased):
     >>> model = PoEClassifier(random_state=0)
     """
 
+    bias_weight: NotNegative = 0.25
+
     _module_class: ClassVar[type[Plain]] = ProductOfExperts
 
     def _prepare(self, lesson: Lesson) -> Lesson:
-        return replace(lesson, known=(self._consult_bias(lesson),))
+        return replace(lesson, known=(self.bias_weight * self._consult_bias(lesson),))
 
 
 @parameters
@@ -80,6 +90,8 @@ class LMHClassifier(PoEClassifier):
 
     Parameters
     ----------
+    bias_weight : float, default=0.25
+        The most trust that the text-only model can get, as a power of its probabilities.
     entropy_weight : float, default=0.03
         The weight of the penalty that keeps the model from ignoring the text-only model.
 

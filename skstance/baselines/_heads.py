@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cosine_similarity, cross_entropy, relu, softplus
+from torch.nn.functional import cosine_similarity, cross_entropy, relu
 
 from skstance._encoder.readers import Sides, ViewBatch
 from skstance._encoder.top import TopConfig, TopLayers
@@ -151,7 +151,8 @@ class LearnedMixin(Plain):
     def losses(
         self, output: HeadOutput, stance_loss: StanceLoss, *known: Tensor
     ) -> dict[str, Tensor]:
-        bias = (softplus(self.trust(output.vectors[0])) * known[0]).log_softmax(-1)
+        # Bounded, unlike the published softplus, which the penalty drives up until nothing is left.
+        bias = (self.trust(output.vectors[0]).sigmoid() * known[0]).log_softmax(-1)
         entropy = -(bias.exp() * bias).sum(-1).mean()
         return {"stance": stance_loss(output.logits + bias), "entropy": entropy}
 

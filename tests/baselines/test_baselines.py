@@ -5,6 +5,7 @@ import pytest
 
 from skstance import baselines
 from skstance.baselines import TransformerClassifier
+from skstance.baselines._heads import ProductOfExperts
 from skstance.embeddings import DistilledEmbeddings
 
 
@@ -73,3 +74,25 @@ def test_ngrams_answer_for_a_transformer_that_learned_nothing(baseline, posts):
     assert model.fit(*posts).score(*posts) < 0.6
     assert model.set_params(ngram_weight=0.4).fit(*posts).score(*posts) > 0.95
     assert (pickle.loads(pickle.dumps(model)).predict(posts[0]) == model.predict(posts[0])).all()
+
+
+@pytest.mark.parametrize("kind", [baselines.PoEClassifier, baselines.LMHClassifier])
+def test_a_product_of_experts_learns_what_the_text_alone_also_tells(baseline, posts, kind):
+    X, y = posts
+    model = baseline(kind, max_epochs=6, monitor=None).fit(X[::2], y[::2])
+    assert model.score(X[1::2], y[1::2]) > 0.9
+
+
+def test_the_bias_is_read_on_texts_that_it_was_not_trained_on(baseline, posts, monkeypatch):
+    X, y = posts[0][::4], np.random.default_rng(0).permutation(posts[1][::4])
+    seen, losses = [], ProductOfExperts.losses
+
+    def spy(self, output, stance_loss, bias):
+        seen.append(stance_loss(bias).item())
+        return losses(self, output, stance_loss, bias)
+
+    monkeypatch.setattr(ProductOfExperts, "losses", spy)
+    options = {"max_epochs": 25, "validation_fraction": None}
+    assert baseline(baselines.TextOnlyClassifier, **options).fit(X, y).score(X, y) > 0.6
+    baseline(baselines.PoEClassifier, bias_weight=1, **options).fit(X, y)
+    assert np.mean(seen) > np.log(3)

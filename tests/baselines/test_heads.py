@@ -34,7 +34,7 @@ def test_a_product_of_experts_multiplies_probabilities():
 def test_a_learned_mixin_raises_the_bias_to_its_trust():
     module, _, output = run(heads.LearnedMixin)
     losses = module.losses(output, STANCE_LOSS, BIAS.log())
-    bias = normalize(BIAS ** module.trust(output.vectors[0]).exp().log1p(), p=1)
+    bias = normalize(BIAS ** module.trust(output.vectors[0]).sigmoid(), p=1)
     assert losses["stance"].item() == pytest.approx(product_loss(output.logits, bias))
     entropy = torch.distributions.Categorical(bias).entropy().mean()
     assert losses["entropy"].item() == pytest.approx(entropy.item())
