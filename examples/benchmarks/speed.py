@@ -143,18 +143,19 @@ def side_by_side(folder: Path) -> Iterator[Job]:
 
     def on_tweets() -> Works:
         return {
-            "TOAD": (predictor(TOADClassifier), tweets(200)),
-            "CRAB": (predictor(CRABClassifier), tweets(200)),
-            "zero-shot": (predictor(ZeroShotClassifier), tweets(200)),
-            "zero-shot, float32": (predictor(ZeroShotClassifier, precision="float32"), tweets(200)),
-            "plain pass": (peers.plain_pass(DTYPE), tweets(200)),
+            "TOAD": (predictor(TOADClassifier), tweets(160)),
+            "CRAB": (predictor(CRABClassifier), tweets(160)),
+            "zero-shot": (predictor(ZeroShotClassifier), tweets(160)),
+            "zero-shot, float32": (predictor(ZeroShotClassifier, precision="float32"), tweets(160)),
+            "plain pass": (peers.plain_pass(DTYPE), tweets(160)),
+            "ONNX Runtime": (peers.onnx_runtime_int8(folder), tweets(160)),
             "zero-shot pipeline": (peers.zero_shot_pipeline(), tweets(32)),
         }
 
     def with_large_encoder() -> Works:
         return {
-            "zero-shot": (predictor(ZeroShotClassifier, encoder=LARGE_ENCODER), tweets(96)),
-            "plain pass": (peers.plain_pass(DTYPE, encoder=LARGE_ENCODER), tweets(96)),
+            "zero-shot": (predictor(ZeroShotClassifier, encoder=LARGE_ENCODER), tweets(64)),
+            "plain pass": (peers.plain_pass(DTYPE, encoder=LARGE_ENCODER), tweets(64)),
         }
 
     def of_students() -> Works:

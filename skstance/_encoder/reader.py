@@ -23,12 +23,10 @@ Gives = Literal["vector", "states", "ids"]
 class TokenRows:
     """An array of shape (tokens, features) for each row."""
 
-    def __init__(
-        self, rows: list[Any], max_length: int, middles: NDArray[np.float16] | None = None
-    ) -> None:
+    def __init__(self, rows: list[Any], max_length: int, middles: list[Any] | None = None) -> None:
         self.rows, self.max_length = rows, max_length
         self.lengths = torch.tensor(list(map(len, rows)))
-        self.middles = np.zeros((len(rows), 0), np.float16) if middles is None else middles
+        self.middles = middles or [np.zeros(0, np.float16)] * len(rows)
 
     def split(self, n_parts: int) -> list[TokenRows]:
         size = len(self.rows) // n_parts
@@ -36,7 +34,8 @@ class TokenRows:
         return [TokenRows(self.rows[part], self.max_length, self.middles[part]) for part in parts]
 
     def take_middles(self, indices: Tensor, device: torch.device) -> Tensor:
-        return torch.from_numpy(self.middles[indices.numpy()]).to(device).float()
+        middles = np.stack([self.middles[index] for index in indices.tolist()])
+        return torch.from_numpy(middles).to(device).float()
 
     def take(self, indices: Tensor, device: torch.device) -> tuple[Tensor, Tensor]:
         """Return the padded rows, and a mask that is true at their real tokens."""
@@ -86,12 +85,12 @@ class Reader:
         pooling = (self.pooling if hypotheses else "mean") if is_pooled else None
         spill = SpillFile(runtime.cache_folder)
         rows: list[Any] = [None] * len(texts)
-        middles = np.zeros((len(texts), 2 * len(taps) * self.encoder.width), np.float16)
+        middles = rows.copy()
         for index, encoded in encode_pairs(
             self.encoder, texts, hypotheses, self.max_length, runtime, taps, pooling
         ):
-            rows[index] = encoded.states if is_pooled else spill.keep(encoded.states)
-            middles[index] = encoded.middles
+            parts = encoded.states, encoded.middles
+            rows[index], middles[index] = parts if is_pooled else map(spill.keep, parts)
         return TokenRows(rows, 1 if is_pooled else self.encoder.max_length, middles)
 
     def read_vectors(
@@ -99,4 +98,4 @@ class Reader:
     ) -> NDArray[np.float32]:
         """Return each row's vector from the last frozen layer, followed by its `middles`."""
         read = replace(self, gives="vector").read(texts, hypotheses, runtime)
-        return np.hstack([np.concatenate(read.rows), read.middles], dtype=np.float32)
+        return np.hstack([np.concatenate(read.rows), np.stack(read.middles)], dtype=np.float32)

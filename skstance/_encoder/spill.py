@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_BYTES_HELD = 2**30
+MAX_BYTES_HELD = 2**28
 
 
 class SpillFile:
@@ -24,7 +24,7 @@ class SpillFile:
 
     def keep(self, row: NDArray[Any]) -> NDArray[Any] | SpilledRow:
         self._n_bytes += row.nbytes
-        if self._folder is not None and self._n_bytes > MAX_BYTES_HELD:
+        if self._folder is not None and row.size and self._n_bytes > MAX_BYTES_HELD:
             with suppress(OSError), self._lock:
                 if self._file is None:
                     self._file = tempfile.TemporaryFile(buffering=0, dir=self._folder)  # noqa: SIM115
