@@ -128,6 +128,9 @@ def shorten_attention(model: nn.Module) -> None:
 
 def freeze_attention(model: Any) -> None:
     """Swap in the fastest one after that, where it gives the same result on a small case."""
+    # Its products span the rows of a batch, so in bfloat16 a row's neighbours would sway it.
+    if model.dtype != torch.float32:
+        return
     for block in list(model.eval().modules()):
         if type(usual := getattr(block, "self", None)) is not _ShortRangeAttention:
             continue
