@@ -11,12 +11,12 @@ _SPREAD = 0.5
 
 def fit_projection(states: Tensor, n_components: int, weights: Tensor) -> tuple[Tensor, Tensor]:
     """Return the mean, and the matrix that maps centred states to their principal components."""
-    shares = (weights / weights.sum())[:, None]
-    mean = (shares * states).sum(0)
-    scaled = (states - mean).mul_(shares.sqrt())
-    covariance = scaled.T @ scaled
+    # Axes of like variance would magnify the last digit of these sums.
     with on_one_thread():
-        variances, axes = torch.linalg.eigh(covariance.double())
+        shares = (weights / weights.sum())[:, None]
+        mean = (shares * states).sum(0)
+        scaled = (states - mean).mul_(shares.sqrt())
+        variances, axes = torch.linalg.eigh((scaled.T @ scaled).double())
     variances, axes = variances.flip(0)[:n_components], axes.flip(1)[:, :n_components]
     # An eigenvector's sign is arbitrary, and may differ between linear algebra libraries.
     axes = axes * axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()
