@@ -35,6 +35,14 @@ def test_the_papers_adversary_starts_after_fifty_epochs(tmp_path, posts):
     assert model.score(X, y) > 0.9
 
 
+@pytest.mark.filterwarnings("error:.*knows only English")
+def test_the_papers_model_takes_vectors_of_another_language(tmp_path):
+    (path := tmp_path / "glove.txt").write_text("amo 1 0\nodio -1 0\ntrenes 0 1\n")
+    X, y = [("amo trenes", "trenes"), ("odio trenes", "trenes")] * 10, ["FAVOR", "AGAINST"] * 10
+    model = toad_paper(path, language="es", max_epochs=30, hidden_size=8, random_state=0)
+    assert model.set_params(adversary=None).fit(X, y).score(X, y) == 1
+
+
 @pytest.fixture(scope="module")
 def fit_briefly(tmp_path_factory):
     """Fit toad_paper on posts whose words tell the topic, and one of them the stance."""

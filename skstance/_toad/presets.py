@@ -85,7 +85,8 @@ def toad_paper(
         raise ValueError(f"settings must name one of {list(_TABLE_8)}, got {settings!r}.")
     model = TOADClassifier(
         embeddings=DistilledEmbeddings() if vectors is None else WordVectors(vectors),
-        encoder=SMALL_ENCODER,
+        # Given vectors, no encoder is read, and their language may be any.
+        encoder=SMALL_ENCODER if vectors is None else "auto",
         preprocessor=make_paper_preprocessor(),
         max_length=20,
         max_windows=1,
