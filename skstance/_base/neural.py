@@ -150,9 +150,10 @@ class ModuleClassifier(Learner):
         chunks = [
             windows.rows.take(range(at, min(at + ROWS_PER_CHUNK, starts.stop))) for at in starts
         ]
-        parts = [self._run_once(chunk, ["logits", field]) for chunk in chunks]
-        logits, values = map(np.concatenate, zip(*parts, strict=True))
-        other = None if field == "logits" else values
+        fields = ["logits"] if field == "logits" else ["logits", field]
+        parts = [self._run_once(chunk, fields) for chunk in chunks]
+        logits, *others = map(np.concatenate, zip(*parts, strict=True))
+        other = others[0] if others else None
         return self._windows.joining.join(logits, windows.origins, self.label_roles_, other)
 
     def _run_once(self, rows: Rows, fields: list[str]) -> list[NDArray[np.float32]]:

@@ -15,7 +15,7 @@ from skstance._base.record import Record, record_model
 from skstance._base.unanswered import UnansweredError
 from skstance._input.alignment import refuse_misaligned
 from skstance._input.labels import find_classes
-from skstance._input.rows import Rows, group_strings
+from skstance._input.rows import Rows, deal_into_folds, group_strings
 from skstance._utils.parameters import Share, parameters
 
 # They fix the share to within two points.
@@ -151,9 +151,8 @@ def _judge(fast: Any, rows: Rows) -> NDArray[np.float64]:
 def _judge_unseen(
     fast: Any, rows: Rows, y: NDArray[Any], weights: Weights | None, sample: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """Equal texts share a fold, and every fit keeps a row of each class."""
-    _, texts = group_strings(rows.texts)
-    folds = np.random.default_rng(0).permutation(texts.max() + 1)[texts] % _FOLDS
+    """Every fit keeps a row of each class."""
+    folds = deal_into_folds(rows.texts, _FOLDS, seed=0)
     _, first_of_class = np.unique(find_classes(y)[1], return_index=True)
     if len(unseen := np.setdiff1d(sample, first_of_class)):
         sample = unseen

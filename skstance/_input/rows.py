@@ -214,6 +214,12 @@ def group_strings(values: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
     return [str(first_spelling[key]) for key in keys], indices
 
 
+def deal_into_folds(texts: Sequence[str], n_folds: int, seed: int) -> NDArray[np.intp]:
+    """Return a random fold for each text. Equal texts share one."""
+    distinct, indices = group_strings(texts)
+    return np.random.default_rng(seed).permutation(len(distinct))[indices] % n_folds
+
+
 def hash_rows(rows: Rows, seed: int = 0) -> NDArray[np.uint64]:
     """Return a number for each row, which is the same in every process."""
     # As categories, texts would end at a NUL.

@@ -66,9 +66,6 @@ class StanceHead(StoredModule):
         logits = torch.stack([favor, against, neutral], dim=1)
         return logits - logits.mean(1, keepdim=True)
 
-    def forward(self, summaries: Tensor, similarity: Tensor | None = None) -> Tensor:
-        return self.score_roles(summaries, similarity) @ self.role_of_class
-
     @property
     def is_trusted(self) -> bool:
         """Whether it knows something of every class, and the labels have not overruled it."""

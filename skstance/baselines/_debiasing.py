@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 from sklearn.utils import Tags
 
-from skstance._input.rows import group_strings
+from skstance._input.rows import deal_into_folds
 from skstance._training.batches import run_module
 from skstance._utils.parameters import NotNegative, parameters
 from skstance.baselines._heads import (
@@ -35,8 +35,7 @@ class _Debiased(TransformerClassifier):
         On its own training rows it is nearly always right, and would leave nothing to learn.
         """
         examples = lesson.examples
-        _, texts = group_strings(examples.rows.texts)
-        folds = np.random.default_rng(examples.seed).permutation(texts.max() + 1)[texts] % _FOLDS
+        folds = deal_into_folds(examples.rows.texts, _FOLDS, examples.seed)
         folds[examples.is_validation] = -1
         bias = np.zeros(examples.targets.shape, np.float32)
         for fold in np.unique(folds[folds >= 0]):
