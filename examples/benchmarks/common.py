@@ -28,6 +28,8 @@ LIGHT_TUNING = {
 }
 SCORES = ["macro_f1", "f_avg", "neutral_recall"]
 ALL_ROWS = "train on all rows, not on a sample"
+# Of a student's rows, those that go to its teacher: the default, and one for more speed.
+CASCADE_SHARES = 0.3, 0.2
 ADVERSARIES = {"default": "confusion", "no-adversary": None}
 
 

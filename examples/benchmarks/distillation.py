@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 from common import (
+    CASCADE_SHARES,
     Results,
     leave_each_topic_out,
     parse_arguments,
@@ -60,9 +61,12 @@ def score(name: str, seed: int, cache: Path, task: Task) -> dict[str, float]:
     student = STUDENTS[name]()
     student.set_params(**{"memory": cache} if hasattr(student, "memory") else {})
     model = DistilledClassifier(teacher, student, random_state=seed).fit(**given)
-    cascade = CascadeClassifier(FrozenEstimator(model), FrozenEstimator(teacher)).fit(others)
-    cascaded = pd.Series(judge(cascade.predict(test))).add_prefix("cascade_").to_dict()
-    return judge(model.predict(test)) | cascaded
+    scores = judge(model.predict(test))
+    for share in CASCADE_SHARES if name == "MiniLM" else ():
+        cascade = CascadeClassifier(FrozenEstimator(model), FrozenEstimator(teacher), share=share)
+        cascaded = judge(cascade.fit(others).predict(test))
+        scores |= {f"cascade_{share}_{score}": value for score, value in cascaded.items()}
+    return scores
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import peers
 import torch
-from common import Results, parse_arguments, read_split
+from common import CASCADE_SHARES, Results, parse_arguments, read_split
 from nltk import TweetTokenizer
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
@@ -162,11 +162,12 @@ def side_by_side(folder: Path) -> Iterator[Job]:
         rows, (X, y) = read_split("pstance", "test"), load_sample(return_X_y=True)
         student = minilm_student(max_epochs=1, unseen_topics="answer").fit(X, y)
         teacher, timed = ZeroShotClassifier().fit(X), rows.sample(300, random_state=0)
-        cascade = CascadeClassifier(FrozenEstimator(student), FrozenEstimator(teacher)).fit(timed)
+        members = FrozenEstimator(student), FrozenEstimator(teacher)
+        cascades = [CascadeClassifier(*members, share=one).fit(timed) for one in CASCADE_SHARES]
         return {
             "teacher": (teacher.predict, timed[:150]),
             "MiniLM student": (student.predict, rows[:1000]),
-            "cascade": (cascade.predict, timed),
+            **{f"cascade at {one.share}": (one.predict, timed) for one in cascades},
             "n-grams": (predictor(NGramClassifier), rows),
             "toad_small": (predictor(toad_small), rows),
         }
