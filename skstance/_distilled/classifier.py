@@ -13,7 +13,8 @@ from skstance._base.composite import Composite, fit_member, tell_roles
 from skstance._base.neural import ModuleClassifier
 from skstance._base.record import Record, record_model
 from skstance._distilled.lessons import Lessons
-from skstance._distilled.members import choose_student, is_local, refuse_too_dear
+from skstance._distilled.members import choose_student, is_local, refuse_too_dear, wants_head
+from skstance._distilled.neutral import add_neutral_rows
 from skstance._distilled.picking import ask_the_least_sure
 from skstance._distilled.plan import Plan, Planner
 from skstance._distilled.shares import LEAST_ROWS, find_offsets
@@ -143,7 +144,8 @@ class DistilledClassifier(Composite):
         sample_weight : array-like of shape (n_rows,), default=None
             Weights of the labelled rows. Rows of weight 0 are left out altogether.
         X_unlabeled : the same forms as X, or Unlabeled, default=None
-            Posts on the topics to come. Labelled rows on other topics then count a tenth.
+            Posts on the topics to come. Labelled rows on other topics then count a tenth, and
+            their neutral texts show a student without a stance head what is off those topics.
 
         Returns
         -------
@@ -210,7 +212,12 @@ class DistilledClassifier(Composite):
         tell_roles(self.student_, self.label_roles_)
         is_taught = ~plan.is_held_out[known]
         taught, targets = known[is_taught], SoftLabels(y.classes, y.probabilities[is_taught])
-        teach(self.student_, plan.rows.take(taught), targets, plan.weights[taught])
+        course = plan.rows.take(taught), targets, plan.weights[taught]
+        # Of two neutral classes, either may be the one for posts that are off the topic.
+        has_neutral = self.label_roles_.count("neutral") == 1
+        if len(lessons.y) and has_neutral and not wants_head(self.student_):
+            course = add_neutral_rows(course, plan, lessons.y, self.label_roles_.index("neutral"))
+        teach(self.student_, *course)
         held_out, labels = known[~is_taught], y.probabilities[~is_taught].argmax(1)
         # In the student's own weights, since it may be stored alone.
         shift = getattr(self.student_, "_shift_logits", None)

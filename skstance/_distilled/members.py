@@ -23,6 +23,11 @@ def choose_student(teacher: Any) -> Any:
     return minilm_student() if is_local(teacher) else ZeroShotClassifier()
 
 
+def wants_head(student: Any) -> bool:
+    """Whether it starts from the stance head, and so knows neutral posts already."""
+    return isinstance(student, ModuleClassifier) and student._wants_head()
+
+
 def refuse_too_dear(teacher: Any, n_rows: int) -> None:
     """The LLM checks each round by itself, but a later one must not be the first to fail."""
     for part in _list_parts(teacher):

@@ -52,11 +52,11 @@ class Planner:
         marks = split_rows(
             drawn, np.zeros(len(drawn), np.intp), self.validation_fraction, self.seed
         )
-        marks &= _mark_other_texts(drawn, labeled)
+        marks &= mark_other_texts(drawn, labeled)
         mismatched = _mismatch(drawn, labeled, rate)
         # The student must not meet a held-out text under another topic either.
         spare, mismatched = (
-            one.take(np.flatnonzero(_mark_other_texts(one, drawn.take(np.flatnonzero(marks)))))
+            one.take(np.flatnonzero(mark_other_texts(one, drawn.take(np.flatnonzero(marks)))))
             for one in (spare, mismatched)
         )
         room = self.budget and self.budget - len(drawn)
@@ -83,7 +83,7 @@ class Planner:
         return pool.take(np.sort(order[:most])), pool.take(order[most:last])
 
 
-def _mark_other_texts(rows: Rows, others: Rows) -> NDArray[np.bool_]:
+def mark_other_texts(rows: Rows, others: Rows) -> NDArray[np.bool_]:
     taken = set(map(spelling_key, others.texts))
     return np.array([spelling_key(text) not in taken for text in rows.texts], bool)
 

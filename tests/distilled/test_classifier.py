@@ -166,6 +166,34 @@ def test_the_student_keeps_the_teachers_neutral_class(toad, baseline, kind):
     assert neutral_share() == pytest.approx(wanted, abs=0.04)
 
 
+def write_posts(cues, topic, count):
+    rng = np.random.default_rng(0)
+    return [(f"{cues[at % len(cues)]} {rng.integers(1e6)}", topic) for at in range(count)]
+
+
+def by_cue(text, topic):
+    return {"love": "FAVOR", "hate": "AGAINST"}.get(text.split()[0], "NONE")
+
+
+def test_a_student_taught_on_posts_found_by_keyword_still_calls_others_neutral():
+    X = write_posts(["love drones", "hate drones", "soup"], "drones", 90)
+    pool = write_posts(["love trams", "hate trams"], "trams", 600)
+    model = DistilledClassifier(by_cue, small().set_params(C=0.3))
+    model.fit(X, [by_cue(*row) for row in X], X_unlabeled=pool)
+    posts = [("soup", "trams"), ("love trams", "trams"), ("hate trams", "trams")]
+    assert model.predict(posts).tolist() == ["NONE", "FAVOR", "AGAINST"]
+    assert model.n_asked_ == len(pool)
+
+
+def test_a_neutral_text_is_not_lent_to_a_topic_where_it_has_an_answer():
+    # Each takes a side on trams, and none on drones.
+    pool = write_posts(["love trams", "hate trams"], "trams", 40)
+    X = [(text, "drones") for text, _ in pool] + write_posts(["love", "hate"], "drones", 4)
+    y = ["NONE"] * 40 + ["FAVOR", "AGAINST"] * 2
+    model = DistilledClassifier(by_cue, small(Recorder)).fit(X, y, X_unlabeled=pool)
+    assert len(model.student_.texts_) == len(X) + len(pool)
+
+
 def test_a_class_that_the_teacher_never_answers_gets_a_finite_offset():
     logits = np.random.default_rng(0).normal(size=(300, 3))
     offsets = find_offsets(logits, np.arange(300) % 2)
