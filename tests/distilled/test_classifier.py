@@ -185,6 +185,20 @@ def test_a_student_taught_on_posts_found_by_keyword_still_calls_others_neutral()
     assert model.n_asked_ == len(pool)
 
 
+def test_a_student_taught_on_posts_found_by_keyword_gives_a_side_to_posts_without_it():
+    X = write_posts(["love drones", "hate drones", "soup"], "drones", 900)
+    pool = write_posts(["love #Trams_Now trams", "hate #Trams_Now trams"], "trams", 600)
+    y = [by_cue(*row) for row in X]
+    model = DistilledClassifier(by_cue, small(Recorder).set_params(C=0.3))
+    model.fit(X, y, X_unlabeled=pool)
+    added = model.student_.texts_[len(X) + len(pool) - model.n_held_out_ :]
+    cut = [text for text in added if not text.startswith("soup")]
+    assert len(cut) == len(added) / 2 > 100
+    assert set(cut) <= {text.replace("#Trams_Now trams ", "") for text, _ in pool}
+    posts = [("soup 1", "trams"), ("love 1", "trams"), ("hate 1", "trams")]
+    assert model.predict(posts).tolist() == ["NONE", "FAVOR", "AGAINST"]
+
+
 def test_a_neutral_text_is_not_lent_to_a_topic_where_it_has_an_answer():
     # Each takes a side on trams, and none on drones.
     pool = write_posts(["love trams", "hate trams"], "trams", 40)
