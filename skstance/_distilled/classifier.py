@@ -12,9 +12,9 @@ from skstance._base.classifier import TINY, Classifier
 from skstance._base.composite import Composite, fit_member, tell_roles
 from skstance._base.neural import ModuleClassifier
 from skstance._base.record import Record, record_model
+from skstance._distilled.boundary import add_boundary_rows
 from skstance._distilled.lessons import Lessons
 from skstance._distilled.members import choose_student, is_local, refuse_too_dear, wants_head
-from skstance._distilled.neutral import add_neutral_rows
 from skstance._distilled.picking import ask_the_least_sure
 from skstance._distilled.plan import Plan, Planner
 from skstance._distilled.shares import LEAST_ROWS, find_offsets
@@ -216,7 +216,7 @@ class DistilledClassifier(Composite):
         # Of two neutral classes, either may be the one for posts that are off the topic.
         has_neutral = self.label_roles_.count("neutral") == 1
         if len(lessons.y) and has_neutral and not wants_head(self.student_):
-            course = add_neutral_rows(course, plan, lessons.y, self.label_roles_.index("neutral"))
+            course = add_boundary_rows(course, plan, lessons.y, self.label_roles_.index("neutral"))
         teach(self.student_, *course)
         held_out, labels = known[~is_taught], y.probabilities[~is_taught].argmax(1)
         # In the student's own weights, since it may be stored alone.

@@ -25,7 +25,7 @@ _ADDED_FOR_EACH, _WEIGHT_OF_ADDED = 0.3, 0.3
 Course = tuple[Rows, SoftLabels, Weights]
 
 
-def add_neutral_rows(course: Course, plan: Plan, y: NDArray[Any], neutral: int) -> Course:
+def add_boundary_rows(course: Course, plan: Plan, y: NDArray[Any], neutral: int) -> Course:
     """Add both kinds of row for each topic that has no labels."""
     rows, targets, weights = course
     labeled, unlabeled = map(plan.rows.take, (range(len(y)), range(len(y), len(plan.rows))))
