@@ -5,7 +5,7 @@ from typing import Any
 
 from common import SCORES, Results, calibration_error, parse_arguments, score_labels
 
-from skstance import CRABClassifier
+from skstance import CRABClassifier, ZeroShotClassifier
 from skstance.datasets import fetch_semeval2016
 from skstance.metrics import stance_report
 from skstance.presets import crab_paper
@@ -26,6 +26,7 @@ MODELS = {
     "frozen": partial(CRABClassifier, trainable_layers=0),
     "large": partial(CRABClassifier, encoder="MoritzLaurer/deberta-v3-large-zeroshot-v2.0"),
     "paper": crab_paper,
+    "linear": ZeroShotClassifier,
 }
 
 
@@ -48,8 +49,11 @@ def main() -> None:
     arguments = parse_arguments(__doc__, list(MODELS))
     results = Results(arguments.output / "crab.jsonl")
     for name in arguments.models:
-        for seed in arguments.seeds:
-            model = MODELS[name](random_state=seed, memory=arguments.output)
+        is_random = name != "linear"
+        for seed in arguments.seeds[: None if is_random else 1]:
+            model = MODELS[name](
+                memory=arguments.output, **{"random_state": seed} if is_random else {}
+            )
             results.run(partial(score_model, model), model=name, seed=seed)
     print("Test", results.wide_table([*SCORES, "Calibration error"]), sep="\n")
     print(results.wide_table([f"{name}, macro-F1" for name in SETS if name != "Target Replaced"]))

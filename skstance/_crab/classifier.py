@@ -13,7 +13,7 @@ from skstance._crab.module import CRAB, GAINS, CRABConfig
 from skstance._crab.negation import add_reworded_rows
 from skstance._crab.starting_weights import read_sample, start_combined_branch, start_topic_branch
 from skstance._crab.subtraction import PAPERS_WEIGHT, choose_weight
-from skstance._crab.trust import keep_a_share, overrule_head
+from skstance._crab.trust import copy_weights, fit_correction, keep_a_share, overrule_head
 from skstance._encoder.encoder import Encoder
 from skstance._encoder.layers import divide_encoder
 from skstance._encoder.readers import Readers, View, ViewedRows
@@ -115,8 +115,9 @@ class CRABClassifier(FineTuningClassifier):
     batch_size : int, default=32
         Rows in a training step.
     validation_fraction : float or None, default=0.1
-        The share of rows held out to calibrate the probabilities, and for ``monitor``. Equal
-        texts stay together. Where this is under 30 rows, none are held out and neither is done.
+        The share of rows held out to calibrate the probabilities, to choose how much of training
+        is kept, and for ``monitor``. Equal texts stay together. Where this is under 30 rows, none
+        are held out and none of that is done.
     monitor : {"loss", "macro_f1", "f_avg"} or None, default=None
         The validation score that picks the epoch to keep. None keeps the last.
     patience : int or None, default=None
@@ -224,7 +225,7 @@ class CRABClassifier(FineTuningClassifier):
                 module.start_from(head)
             if module.top and top:
                 module.top.load_pretrained(top)
-            starts = [one.detach().clone() for one in module.list_answering_weights() if head]
+            start = copy_weights(module) if head else None
             with start_training(module.top, runtime, inputs.views.values()):
                 start_topic_branch(module, inputs, examples)
                 if head or self.prefit_head:
@@ -232,8 +233,10 @@ class CRABClassifier(FineTuningClassifier):
                     if self.prefit_head:
                         start_combined_branch(module, inputs, sample)
                 self._fine_tune(module, Task(examples, inputs, losses), runtime)
-            if head:
-                keep_a_share(module, starts, sample, given, self.class_weight is not None)
+            # Where the head is no guide, the labels are all there is.
+            if head and start and head.is_trusted:
+                fit_correction(module, sample, given, self.class_weight is not None)
+                keep_a_share(module, start, inputs, given)
         self._calibrate(inputs, examples)
 
     def _load_head(self, encoder: Encoder, examples: Examples, runtime: Runtime) -> StanceHead:

@@ -173,11 +173,14 @@ class CRAB(StoredModule):
         for weight in self.text_branch.parameters():
             weight.data.zero_()
 
-    def list_answering_weights(self) -> list[Tensor]:
-        """Return the trained weights that move the logits away from the head's."""
-        branches = [self.text_branch, self.combined_branch, *filter(None, [self.top])]
-        weights = [weight for branch in branches for weight in branch.parameters()]
-        return [self.topic_branch, *(weight for weight in weights if weight.requires_grad)]
+    def list_branch_weights(self) -> list[Tensor]:
+        """Return those outside the encoder that move the logits away from the head's."""
+        branches = self.text_branch, self.combined_branch
+        return [self.topic_branch, *(one for branch in branches for one in branch.parameters())]
+
+    def list_layer_weights(self) -> list[Tensor]:
+        """Return those of the encoder that are trained."""
+        return [one for one in self.top.parameters() if one.requires_grad] if self.top else []
 
     def _encode(self, tokens: Tensor, mask: Tensor, batch: ViewBatch) -> Tensor:
         return (self.top(tokens, mask, batch) if self.top else tokens)[:, 0]

@@ -62,6 +62,10 @@ class TopLayers(nn.Module):
         weights = {name: torch.from_numpy(weight.array) for name, weight in encoder.weights.items()}
         self.model.load_state_dict({name: weights[name] for name in self.model.state_dict()})
 
+    def forget_fast_copy(self) -> None:
+        """Call this after changing weights that have already predicted."""
+        self._identity = object()
+
     def forward(self, tokens: Tensor, mask: Tensor, batch: ViewBatch) -> Tensor:
         """Return the last states, on the tokens' device. If pooled, the first sums up."""
         model = self.model if self.is_being_trained else self._fast_model(batch)

@@ -20,3 +20,9 @@ def fit_temperature(
         return 2 * log_temperature**2 - likelihood
 
     return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), method="bounded").x))
+
+
+def calibrated_loss(logits: NDArray[Any], labels: NDArray[np.intp], weights: NDArray[Any]) -> float:
+    """Return the labels' summed cross-entropy at the temperature that suits the logits."""
+    chances = log_softmax(logits / fit_temperature(logits, labels, weights), axis=1)
+    return float(-weights @ chances[np.arange(len(labels)), labels])
