@@ -14,15 +14,17 @@ def fit_temperature(
     """Return the divisor of the logits that makes the labels most likely."""
 
     def loss(log_temperature: float) -> float:
-        log_probabilities = log_softmax(logits / np.exp(log_temperature), axis=1)
-        likelihood = weights @ log_probabilities[np.arange(len(labels)), labels]
+        misfit = _cross_entropy(logits / np.exp(log_temperature), labels, weights)
         # A prior, so that a few rows that are all right do not make the model certain.
-        return 2 * log_temperature**2 - likelihood
+        return 2 * log_temperature**2 + misfit
 
     return float(np.exp(minimize_scalar(loss, bounds=(-4, 4), method="bounded").x))
 
 
 def calibrated_loss(logits: NDArray[Any], labels: NDArray[np.intp], weights: NDArray[Any]) -> float:
     """Return the labels' summed cross-entropy at the temperature that suits the logits."""
-    chances = log_softmax(logits / fit_temperature(logits, labels, weights), axis=1)
-    return float(-weights @ chances[np.arange(len(labels)), labels])
+    return _cross_entropy(logits / fit_temperature(logits, labels, weights), labels, weights)
+
+
+def _cross_entropy(logits: NDArray[Any], labels: NDArray[np.intp], weights: NDArray[Any]) -> float:
+    return float(-weights @ log_softmax(logits, axis=1)[np.arange(len(labels)), labels])
