@@ -21,14 +21,9 @@ class Weights(NamedTuple):
     branches: list[Tensor]
 
 
-class Shares(NamedTuple):
-    layers: float
-    branches: float
-
-
-# Where the linear model is about as good as the network, these beat both. The layers keep more,
-# since they hold what was learned of negation. Chosen on SemEval's training rows.
-_CAUTIOUS = Shares(layers=0.6, branches=0.3)
+# The branches' share where the linear model is about as good as the network. The layers' share is
+# not cut, since they hold what was learned of negation. Chosen on SemEval's training rows.
+_CAUTIOUS_SHARE = 0.3
 
 
 def overrule_head(module: CRAB, sample: Sample) -> Sample:
@@ -68,22 +63,21 @@ def keep_a_share(module: CRAB, start: Weights, inputs: ViewedRows, examples: Exa
     fitted = [weight.clone() for weight in corrections]
     rows = np.flatnonzero(examples.is_validation)
 
-    def keep(shares: Shares) -> None:
-        _move(module.list_layer_weights(), start.layers, end.layers, shares.layers)
-        _move(module.list_branch_weights(), start.branches, end.branches, shares.branches)
+    def keep_of_branches(share: float) -> None:
+        _move(module.list_branch_weights(), start.branches, end.branches, share)
         for weight, whole in zip(corrections, fitted, strict=True):
-            weight.data = (1 - shares.branches) * whole
-        if module.top:
-            module.top.forget_fast_copy()
+            weight.data = (1 - share) * whole
 
-    def try_out(shares: Shares) -> float:
-        keep(shares)
+    def try_out(share: float) -> float:
+        keep_of_branches(share)
         logits = run_module(module, inputs, "logits", torch.from_numpy(rows))
         return calibrated_loss(logits, examples.labels[rows], examples.weights[rows])
 
-    share = trust_a_network(examples)
-    bold, cautious = Shares(share, share), Shares(*(min(share, most) for most in _CAUTIOUS))
-    keep(min(cautious, bold, key=try_out) if len(rows) else bold)
+    bold = trust_a_network(examples)
+    _move(module.list_layer_weights(), start.layers, end.layers, bold)
+    if module.top:
+        module.top.forget_fast_copy()
+    keep_of_branches(min(min(bold, _CAUTIOUS_SHARE), bold, key=try_out) if len(rows) else bold)
 
 
 def _move(weights: list[Tensor], starts: list[Tensor], ends: list[Tensor], share: float) -> None:
